@@ -1,0 +1,35 @@
+/* Diagnostics that point into a policy's text. */
+#ifndef COMPILER_DIAG_H
+#define COMPILER_DIAG_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+/* One file of a compilation. */
+struct source {
+    /* What the blob and verdicts call it, the same on any machine: relative to the first file's folder, or as the
+     * include spells it (~/x, /x, builtin:x, a URL). */
+    const char *name;
+    const char *path; /* where it was read from; NULL for a built-in */
+    const char *text; /* UTF-8 */
+    size_t size;
+};
+
+/* Lines and columns count from 1; columns and length are in characters. */
+struct span {
+    const struct source *source;
+    uint32_t line, column, length;
+};
+
+struct diag {
+    FILE *out;
+    unsigned errors;
+};
+
+/* Each prints file:line:col, the message, the source line and a caret, and lets the stage go on. Arguments may be
+ * users' text: they are escaped here. */
+void diag_error(struct diag *diag, struct span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void diag_warning(struct diag *diag, struct span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void diag_note(struct diag *diag, struct span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+#endif

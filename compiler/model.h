@@ -1,0 +1,115 @@
+/* A policy between the front end and the back end: read, checked and merged, but not yet automata.
+ * All of it lives in the compilation's arena. */
+#ifndef COMPILER_MODEL_H
+#define COMPILER_MODEL_H
+
+#include "base/arena.h"
+#include "diag.h"
+
+#include <polrt.h>
+
+/* A string as its author wrote it, with no NUL inside. `text` is NULL where the key is absent. */
+struct item {
+    const char *text;
+    struct span span;
+};
+
+typedef LIST(struct item) item_list;
+
+/* The keys of `when` that hold a list of patterns. */
+enum when_list {
+    WHEN_COMMAND_MATCHES,
+    WHEN_COMMAND_CONTAINS,
+    WHEN_COMMAND_REGEX,
+    WHEN_COMMAND_NOT_MATCHES,
+    WHEN_COMMAND_ENV_ASSIGNMENTS,
+    WHEN_PATH_MATCHES,
+    WHEN_PATH_NOT_MATCHES,
+    WHEN_URL_MATCHES,
+    WHEN_DOMAIN_MATCHES,
+    WHEN_SESSION_MATCHES,
+    WHEN_SESSION_NOT_MATCHES,
+    WHEN_RESPONSE_MATCHES,
+    WHEN_RESPONSE_NOT_MATCHES,
+    WHEN_LIST_COUNT,
+};
+
+struct param {
+    struct item name, value;
+};
+
+typedef LIST(struct param) param_list;
+
+struct when {
+    bool always; /* absent, empty, or `default: true` */
+    item_list lists[WHEN_LIST_COUNT];
+    param_list params; /* tool_param_matches */
+
+    bool has_depth; /* agent_depth, as one inclusive range, which may be empty */
+    uint32_t depth_min, depth_max;
+
+    struct {
+        uint32_t at_least; /* 0: no call_count */
+        uint64_t window_ms;
+        const char *tool; /* NULL: the call's own */
+    } count;
+};
+
+struct rule {
+    struct span span;
+    enum polrt_decision action;
+    struct when when;
+    const char *message; /* or NULL */
+    bool once, ask_audit, ask_headless_only;
+    bool expires;
+    int64_t expires_at; /* seconds since 1970 */
+
+    struct {
+        const char *url; /* NULL unless the action is webhook */
+        uint32_t timeout_ms;
+        bool fail_open;
+    } webhook;
+};
+
+/* One item of `policies`. */
+struct policy {
+    struct item name;
+    const char *description; /* or NULL */
+    int32_t priority;        /* with the default filled in */
+    bool enabled;
+    item_list agents, sessions, tools; /* `match`; empty matches all */
+    LIST(struct rule) rules;
+};
+
+/* One item of bin, project, expose, env or network. Paths are cleaned, and keep a leading ~. */
+struct entry {
+    enum polrt_list list;
+    struct item item;
+};
+
+struct notify {
+    struct item url;
+    const char *platform; /* "auto" unless given */
+    uint32_t on;          /* a bit, 1 << decision, for each decision to send */
+};
+
+struct test {
+    struct item name;
+    const char *tool, *agent;
+    param_list params;
+    enum polrt_decision expect;
+    const char *expect_message; /* a glob, or NULL */
+};
+
+/* One file, or the merge of several. */
+struct document {
+    uint32_t sections;                  /* the POLRT_HAS_ bits from BIN to BIN_ALLOWED */
+    struct span default_span;           /* no source: default_action is absent */
+    enum polrt_decision default_action; /* after the merge, also what its absence implies */
+    LIST(struct policy) policies;
+    LIST(struct entry) entries; /* after the merge each is named once, where it was last named */
+    struct notify notify;
+    LIST(struct test) tests;
+};
+
+#endif

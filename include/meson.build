@@ -1,0 +1,2 @@
+public_include = include_directories('.')
+install_headers('polrt.h')

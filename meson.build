@@ -1,0 +1,42 @@
+project(
+  'polc',
+  'c',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release', 'b_ndebug=false'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_DARWIN_C_SOURCE',
+  '-DPCRE2_CODE_UNIT_WIDTH=8',
+  '-DPOLC_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wold-style-definition',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    '-Wwrite-strings',
+  ),
+  language: 'c',
+)
+
+# The blob is little-endian and used in place.
+assert(host_machine.endian() == 'little', 'polc needs a little-endian machine')
+
+pcre2 = dependency('libpcre2-8', version: '>=10.34')
+jansson = dependency('jansson')
+sodium = dependency('libsodium')
+
+subdir('include')
+subdir('runtime')
+subdir('shim')
+subdir('policies')
+subdir('compiler')
+subdir('tests')
+subdir('fuzz')
+subdir('bench')

@@ -1,0 +1,116 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define __SANITIZE_ADDRESS__ 1 // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): gcc's name for it
+#endif
+#endif
+
+/* Under AddressSanitizer each allocation is a block of its own, so that an overrun is seen. */
+#ifdef __SANITIZE_ADDRESS__
+enum { BLOCK_SIZE = 0 };
+#else
+enum { BLOCK_SIZE = 32 * 1024 };
+#endif
+
+struct arena_block {
+    struct arena_block *next;
+    max_align_t data[];
+};
+
+int arena_exit_status = 1;
+
+_Noreturn void arena_out_of_memory(void)
+{
+    fputs("error: out of memory\n", stderr);
+    exit(arena_exit_status);
+}
+
+static char *add_block(struct arena *arena, size_t size)
+{
+    struct arena_block *block = calloc(1, sizeof *block + size);
+    if (!block)
+        arena_out_of_memory();
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return (char *)block->data;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t item_size)
+{
+    size_t size;
+    if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 2)
+        arena_out_of_memory();
+    if (size + 1 > BLOCK_SIZE / 4)
+        return add_block(arena, size);
+
+    size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (size >= arena->left) {
+        arena->next = add_block(arena, BLOCK_SIZE);
+        arena->left = BLOCK_SIZE;
+    }
+    char *result = arena->next;
+    arena->next += size;
+    arena->left -= size;
+    return result;
+}
+
+void arena_free(struct arena *arena)
+{
+    while (arena->blocks) {
+        struct arena_block *next = arena->blocks->next;
+        free(arena->blocks);
+        arena->blocks = next;
+    }
+    *arena = (struct arena){0};
+}
+
+char *arena_copy(struct arena *arena, const void *bytes, size_t length)
+{
+    char *copy = arena_alloc(arena, length + 1, 1);
+    if (length > 0)
+        memcpy(copy, bytes, length);
+    return copy;
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+    return arena_copy(arena, text, strlen(text));
+}
+
+char *arena_vprintf(struct arena *arena, const char *format, va_list args)
+{
+    char *text;
+    int length = vasprintf(&text, format, args);
+    if (length < 0)
+        arena_out_of_memory();
+    char *copy = arena_copy(arena, text, (size_t)length);
+    free(text);
+    return copy;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = arena_vprintf(arena, format, args);
+    va_end(args);
+    return text;
+}
+
+void *arena_reserve(struct arena *arena, void *items, size_t count, size_t *capacity, size_t extra, size_t item_size)
+{
+    if (items && extra <= *capacity - count)
+        return items;
+    *capacity = 2 * count + extra + 3;
+    void *larger = arena_alloc(arena, *capacity, item_size);
+    if (items)
+        memcpy(larger, items, count * item_size);
+    return larger;
+}

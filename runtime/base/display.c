@@ -1,0 +1,75 @@
+#include "base/display.h"
+
+#include "engine/utf8.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool reorders_text(uint32_t c)
+{
+    return c == 0x61c || c == 0x200e || c == 0x200f || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+char *display_bytes(struct arena *arena, const char *bytes, size_t length)
+{
+    char *result = arena_alloc(arena, length + 1, 4), *out = result;
+
+    for (size_t i = 0, size; i < length; i += size) {
+        uint32_t c = utf8_decode(bytes + i, length - i, &size);
+        if (c == '\n' || c == '\t' || c == '\r')
+            out += sprintf(out, "\\%c", c == '\n' ? 'n' : c == '\t' ? 't' : 'r');
+        else if (c < 0x20 || c == 0x7f || c == UTF8_INVALID)
+            out += sprintf(out, "\\x%02x", (unsigned char)bytes[i]);
+        else if ((c >= 0x80 && c < 0xa0) || reorders_text(c))
+            out += sprintf(out, "\\u%04x", c);
+        else
+            out = (char *)memcpy(out, bytes + i, size) + size;
+    }
+    return result;
+}
+
+char *display_text(struct arena *arena, const char *text)
+{
+    return display_bytes(arena, text, strlen(text));
+}
+
+char *display_utf8(struct arena *arena, const char *bytes, size_t length)
+{
+    char *result = arena_alloc(arena, length + 1, 3), *out = result;
+
+    for (size_t i = 0, size; i < length; i += size) {
+        if (utf8_decode(bytes + i, length - i, &size) == UTF8_INVALID)
+            out = stpcpy(out, "\xef\xbf\xbd");
+        else
+            out = (char *)memcpy(out, bytes + i, size) + size;
+    }
+    return result;
+}
+
+char *display_shell_word(struct arena *arena, const char *text)
+{
+    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789%+,-./:=@_";
+    size_t length = strlen(text);
+    if (length > 0 && strspn(text, plain) == length)
+        return arena_strdup(arena, text);
+
+    /* Only $'...' can spell what display_text escapes. */
+    bool escapes = strcmp(display_text(arena, text), text) != 0;
+    char *quoted = arena_alloc(arena, length + 1, 4), *out = quoted;
+    for (const char *c = text; *c; c++) {
+        if (*c == '\'')
+            out = stpcpy(out, escapes ? "\\'" : "'\\''");
+        else if (*c == '\\' && escapes)
+            out = stpcpy(out, "\\\\");
+        else
+            *out++ = *c;
+    }
+    return arena_printf(arena, "%s'%s'", escapes ? "$" : "", display_text(arena, quoted));
+}
+
+bool display_has_colour(FILE *stream)
+{
+    const char *off = getenv("NO_COLOR"), *term = getenv("TERM");
+    return isatty(fileno(stream)) && !(off && *off) && !(term && strcmp(term, "dumb") == 0);
+}

@@ -1,0 +1,75 @@
+#include "base/files.h"
+
+#include "base/cleanup.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size)
+{
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return NULL;
+
+    LIST(char) bytes = {0};
+    for (;;) {
+        LIST_RESERVE(arena, &bytes, 4096);
+        ssize_t got = read(fd, bytes.items + bytes.count, bytes.capacity - bytes.count - 1);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return NULL;
+        bytes.count += got < 0 ? 0 : (size_t)got;
+        if (bytes.count > limit) {
+            errno = EFBIG;
+            return NULL;
+        }
+    }
+    *size = bytes.count;
+    return bytes.items;
+}
+
+bool file_write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = write(fd, (const char *)bytes + done, size - done);
+        if (put < 0 && errno != EINTR)
+            return false;
+        done += put < 0 ? 0 : (size_t)put;
+    }
+    return true;
+}
+
+bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode)
+{
+    AUTO_ARENA struct arena arena = {0};
+    char *temporary = arena_printf(&arena, "%s.XXXXXX", path);
+    AUTO_FD int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0)
+        return false;
+
+    mode_t mask = umask(0);
+    umask(mask);
+    if (file_write_all(fd, bytes, size) && fchmod(fd, mode & ~mask) == 0 && fsync(fd) == 0 &&
+        rename(temporary, path) == 0)
+        return true;
+    int cause = errno;
+    unlink(temporary);
+    errno = cause;
+    return false;
+}
+
+bool file_make_folders(const char *path, mode_t mode)
+{
+    if (mkdir(path, mode) == 0 || errno == EEXIST)
+        return true;
+    const char *slash = strrchr(path, '/');
+    if (errno != ENOENT || !slash || slash == path)
+        return false;
+
+    AUTO_ARENA struct arena arena = {0};
+    return file_make_folders(arena_copy(&arena, path, (size_t)(slash - path)), mode) &&
+           (mkdir(path, mode) == 0 || errno == EEXIST);
+}

@@ -1,0 +1,21 @@
+/* Whole files. Each function that can fail returns false or NULL and leaves the cause in errno. */
+#ifndef BASE_FILES_H
+#define BASE_FILES_H
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* The contents, with a NUL after them. More than `limit` bytes is EFBIG. */
+char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size);
+
+bool file_write_all(int fd, const void *bytes, size_t size);
+
+/* Puts the bytes at `path` by renaming, so that a reader sees the old file or the whole new one. */
+bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode);
+
+/* Like mkdir -p. */
+bool file_make_folders(const char *path, mode_t mode);
+
+#endif

@@ -1,0 +1,27 @@
+/* Where the user, the project and our own state are. */
+#ifndef BASE_PLACES_H
+#define BASE_PLACES_H
+
+#include "base/arena.h"
+
+#define POLICY_FILE_NAME ".stonewall.yml"
+#define DEFAULT_POLICY "builtin:standard"
+
+/* $HOME without a final slash, or NULL if it is not an absolute path. */
+const char *place_home(struct arena *arena);
+
+/* NULL, with errno, if the folder is gone. */
+const char *place_cwd(struct arena *arena);
+
+/* The nearest folder from `cwd` upward that has a policy file or .git; else `cwd`. */
+const char *place_project_root(struct arena *arena, const char *cwd);
+
+/* The project's policy file, or NULL if it has none. One that is there but unreadable is still named. */
+const char *place_project_policy(struct arena *arena, const char *root);
+
+enum place_xdg { PLACE_CONFIG, PLACE_CACHE, PLACE_STATE };
+
+/* Our folder under that XDG base, which may not exist yet. NULL with neither the variable nor $HOME. */
+const char *place_xdg(struct arena *arena, enum place_xdg which);
+
+#endif

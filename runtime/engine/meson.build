@@ -1,0 +1,1 @@
+engine = declare_dependency(include_directories: [public_include, runtime_include], dependencies: pcre2)

@@ -1,0 +1,4 @@
+runtime_include = include_directories('.')
+
+subdir('engine')
+subdir('base')

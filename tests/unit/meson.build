@@ -1,0 +1,8 @@
+# One cmocka program for each NAME_test.c, with what it links.
+unit_tests = {
+  'base': [base],
+}
+
+foreach name, needs : unit_tests
+  test(name, executable(name + '_test', name + '_test.c', dependencies: [cmocka, needs]), timeout: 300)
+endforeach
