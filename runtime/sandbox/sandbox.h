@@ -1,0 +1,105 @@
+/* The walls: starts an agent inside the kernel sandbox that its policy describes.
+ *
+ *     struct sandbox *sandbox = sandbox_prepare(arena, &request, &report);   asks the host, changes nothing
+ *     pid_t child = sandbox_start(sandbox, &launch, &report);                or sandbox_print, for a dry run
+ *     ... waitpid(child), with sandbox_signal for what must be passed on ...
+ *     sandbox_finish(sandbox, &report);
+ *
+ * The same calls serve a launch without walls, which still gets its environment filtered and the gate installed. */
+#ifndef SANDBOX_SANDBOX_H
+#define SANDBOX_SANDBOX_H
+
+#include "base/arena.h"
+#include "polrt.h"
+
+#include <jansson.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+enum sandbox_backend {
+    SANDBOX_AUTO, /* the strongest that works here; none only if the policy has no walls */
+    SANDBOX_NONE,
+    SANDBOX_BWRAP,
+    SANDBOX_LANDLOCK,
+    SANDBOX_SEATBELT,
+};
+
+/* As --backend spells it, or "none". */
+const char *sandbox_backend_name(enum sandbox_backend backend);
+
+/* Whether the policy has `bin`, `project`, `expose` or `network`. */
+bool sandbox_wanted(const polrt_policy *policy);
+
+/* Paths are absolute. Lists end in NULL, and NULL is an empty list. All of it must outlast the sandbox. */
+struct sandbox_request {
+    const polrt_policy *policy;
+    const polrt_policy *floor; /* or NULL. What it hides stays hidden, whatever `policy` says */
+    enum sandbox_backend backend;
+
+    const char *project_root, *cwd;
+    const char *home;        /* or NULL */
+    const char *const *argv; /* the agent as the user typed it; looked up on the PATH of `environment` */
+
+    const char *const *environment; /* the user's own, before env.hidden */
+    const char *const *variables;   /* NAME=VALUE, set on top of it and never hidden */
+    const char *path_front;         /* a folder to lead PATH, or NULL. It is visible inside, read-only */
+
+    /* The guard's own files and folders. One that does not exist yet cannot be created from inside, either. */
+    const char *const *unchangeable; /* where the policy shows them, read-only: policy sources, lock, includes, blob */
+    const char *const *unreachable;  /* hidden whatever the policy exposes: the audit and state folders */
+    const char *const *visible;      /* always there, read-only, even below one of the above: blob, supervisor's socket */
+    const char *const *programs;     /* as `visible`, and they may run whatever bin.allowed says: the shim */
+};
+
+/* Whole sentences without a prefix or a final newline, safe to print. Each call below adds to it. */
+struct sandbox_report {
+    const char *error;           /* why the call failed, naming the path, program or kernel feature, and the fix */
+    LIST(const char *) warnings; /* each promise that is weaker than the policy asks; the user must see these */
+};
+
+struct sandbox;
+
+/* Chooses the backend and makes the plan, in `arena`. NULL, with the error, if the agent is missing or not allowed, or
+ * if the policy cannot be kept here. */
+struct sandbox *sandbox_prepare(struct arena *arena, const struct sandbox_request *request,
+                                struct sandbox_report *report);
+
+/* Never SANDBOX_AUTO. */
+enum sandbox_backend sandbox_backend(const struct sandbox *sandbox);
+
+/* For --dry-run: each entry with what it comes to on this machine, then the exact command or profile. */
+void sandbox_print(const struct sandbox *sandbox, FILE *out);
+json_t *sandbox_json(const struct sandbox *sandbox);
+
+struct sandbox_launch {
+    /* The exec gate, on Linux: a seccomp program (an array of struct sock_filter), or NULL. It is installed last, so
+     * the first execve that it sees is the agent's own. */
+    const void *gate_filter;
+    size_t gate_filter_size; /* in bytes */
+    unsigned gate_flags;     /* SECCOMP_FILTER_FLAG_*, beside NEW_LISTENER; dropped if the kernel does not know them */
+
+    /* The agent's signal mask, or NULL for none blocked. It ignores just the signals that the caller ignores. */
+    const sigset_t *signal_mask;
+
+    /* Filled in by sandbox_start. */
+    int gate_listener; /* close-on-exec and the caller's to close; -1 without a gate */
+    int gate_error;    /* errno, if the start failed because the gate was refused: EBUSY for a second listener */
+    pid_t agent;       /* the process that is about to exec the agent, as the caller numbers it */
+};
+
+/* Returns once the walls stand, just before the agent's execve, which waits for the gate's answer. The result is the
+ * caller's child. It shares the caller's process group and terminal, inherits no descriptor above 2, and ends when the
+ * agent does, with its status (a death by signal N may show as exit 128+N). On failure: -1 and the error, with nothing
+ * left behind. */
+pid_t sandbox_start(struct sandbox *sandbox, struct sandbox_launch *launch, struct sandbox_report *report);
+
+/* Sends a signal to the agent itself. Async-signal-safe. */
+void sandbox_signal(const struct sandbox *sandbox, int signal_number);
+
+/* Call after the child has been reaped, on every path. Writes back what the agent replaced and removes what the launch
+ * made. It may add warnings. */
+void sandbox_finish(struct sandbox *sandbox, struct sandbox_report *report);
+
+#endif
