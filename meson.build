@@ -32,11 +32,21 @@ pcre2 = dependency('libpcre2-8', version: '>=10.34')
 jansson = dependency('jansson')
 sodium = dependency('libsodium')
 
+# Each folder adds its programs here, as a name and the arguments of executable(). They are all built in the top of
+# the build folder and installed side by side, because each looks for the others beside itself.
+programs = {}
+
 subdir('include')
 subdir('runtime')
 subdir('shim')
 subdir('policies')
 subdir('compiler')
+
+built = {}
+foreach name, settings : programs
+  built += {name: executable(name, kwargs: {'install': true} + settings)}
+endforeach
+
 subdir('tests')
 subdir('fuzz')
 subdir('bench')
