@@ -2,3 +2,13 @@ runtime_include = include_directories('.')
 
 subdir('engine')
 subdir('base')
+subdir('cli')
+
+programs += {
+  'polrt': {
+    'sources': polrt_sources,
+    'dependencies': [
+      cli,
+    ],
+  },
+}

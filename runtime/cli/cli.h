@@ -1,0 +1,20 @@
+/* What polrt's subcommands share. Each gets the arguments from its own name on, and returns the exit status. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+enum {
+    CLI_FAILURE = 1,
+    CLI_WRONG_CALL = 2,
+};
+
+/* Prints "polrt: error: MESSAGE" on stderr. Pass other people's text through display_text first. */
+void cli_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Prints the error and points to `polrt COMMAND --help`. Returns CLI_WRONG_CALL. */
+int cli_wrong_call(const char *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The same for what getopt_long has just refused: `found` is the '?' or ':' that it returned. Its option string must
+ * start with ':' (after any '+'), which also keeps it quiet. */
+int cli_wrong_option(const char *command, int found, char *const *argv);
+
+#endif

@@ -1,0 +1,61 @@
+#include "base/display.h"
+#include "cli/cli.h"
+#include "cli/commands.h"
+
+#include <errno.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {NULL, NULL, NULL},
+};
+
+static void print_help(FILE *out)
+{
+    fputs("Usage: polrt COMMAND [OPTIONS]\n\n"
+          "Enforces a policy on a coding agent.\n\n"
+          "Commands:\n",
+          out);
+    for (const struct command *command = commands; command->name; command++)
+        fprintf(out, "  %-9s %s\n", command->name, command->summary);
+    fputs("\n"
+          "Options:\n"
+          "  -h, --help     show this help; after a command, show its own\n"
+          "      --version  show the version\n",
+          out);
+}
+
+static int run(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return CLI_WRONG_CALL;
+    }
+    const char *word = argv[1];
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        print_help(stdout);
+        return 0;
+    }
+    if (strcmp(word, "--version") == 0) {
+        puts("polrt " POLC_VERSION);
+        return 0;
+    }
+    for (const struct command *command = commands; command->name; command++)
+        if (strcmp(word, command->name) == 0)
+            return command->run(argc - 1, argv + 1);
+
+    AUTO_ARENA struct arena arena = {0};
+    return cli_wrong_call("", "unknown %s '%s'", word[0] == '-' ? "option" : "command", display_text(&arena, word));
+}
+
+int main(int argc, char **argv)
+{
+    int status = run(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    cli_error("cannot write the output: %s", strerror(errno));
+    return status ? status : CLI_FAILURE;
+}
