@@ -1,0 +1,302 @@
+/* The writer. Under the head's lock it appends a record and then moves the head, so whichever step a writer dies in,
+ * the next one finds the file longer than the head says and catches up. */
+#include "audit/audit.h"
+
+#include "audit/format.h"
+#include "audit/lines.h"
+#include "audit/record.h"
+#include "base/cleanup.h"
+#include "base/display.h"
+#include "base/files.h"
+#include "base/places.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <syslog.h>
+
+enum {
+    DEFAULT_ROTATE_SIZE = 64 << 20,
+    SYSLOG_LINE_LIMIT = 7900, /* rsyslog cuts messages at 8 KiB */
+};
+
+/* A descriptor that is good only while its name still leads to the same file. */
+struct held_file {
+    int fd;
+    ino_t inode;
+};
+
+struct audit {
+    struct arena arena;
+    struct audit_options options;
+    int folder;
+    struct held_file head, log;
+    char error[1024];
+};
+
+/* One append, while it holds the lock. */
+struct turn {
+    struct arena *arena;
+    struct audit_time time;
+    struct audit_head head;
+    uint64_t unfinished; /* bytes of half a record to be cut off after head.size */
+};
+
+const char *audit_default_folder(struct arena *arena)
+{
+    const char *state = place_xdg(arena, PLACE_STATE);
+    return state ? arena_printf(arena, "%s/audit", state) : NULL;
+}
+
+static bool fail_because(struct audit *audit, const char *cause)
+{
+    AUTO_ARENA struct arena arena = {0};
+    snprintf(audit->error, sizeof audit->error, "cannot write the audit log in %.800s: %s",
+             display_text(&arena, audit->options.folder), cause);
+    return false;
+}
+
+static bool fail(struct audit *audit)
+{
+    return fail_because(audit, errno == ETIMEDOUT ? "another process keeps it locked" : strerror(errno));
+}
+
+static void release(int *fd)
+{
+    cleanup_fd(fd);
+    *fd = -1;
+}
+
+static void release_all(struct audit *audit)
+{
+    release(&audit->log.fd);
+    release(&audit->head.fd);
+    release(&audit->folder);
+}
+
+static bool still_held(const struct audit *audit, const struct held_file *file, const char *name, struct stat *status)
+{
+    return file->fd >= 0 && fstatat(audit->folder, name, status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           status->st_ino == file->inode;
+}
+
+static bool hold(const struct audit *audit, struct held_file *file, const char *name, int flags, struct stat *status)
+{
+    release(&file->fd);
+    file->fd = audit_open_file(audit->folder, name, O_RDWR | flags);
+    if (file->fd < 0 || fstat(file->fd, status) != 0)
+        return false;
+    file->inode = status->st_ino;
+    return true;
+}
+
+static bool open_folder(struct audit *audit)
+{
+    const char *path = audit->options.folder;
+    struct stat status;
+
+    release_all(audit);
+    if (!file_make_folders(path, 0700))
+        return false;
+    audit->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* Ask now, or a folder that takes no new files would fail at midnight. */
+    return audit->folder >= 0 && faccessat(audit->folder, ".", W_OK, 0) == 0 &&
+           hold(audit, &audit->head, AUDIT_HEAD_NAME, O_CREAT, &status);
+}
+
+/* The lock counts only if nobody has removed or replaced the head meanwhile. */
+static bool lock_head(struct audit *audit)
+{
+    for (;;) {
+        struct stat status;
+        if ((audit->head.fd < 0 && !open_folder(audit)) || !audit_head_lock(audit->head.fd, LOCK_EX))
+            return false;
+        if (still_held(audit, &audit->head, AUDIT_HEAD_NAME, &status))
+            return true;
+        release_all(audit);
+    }
+}
+
+/* Moves the head on to the last record before `size` in `fd`, if that is later. A head that is ahead of the log stays,
+ * so that the gap remains for verify to find. */
+static bool adopt_last_record(struct audit_head *head, int fd, uint64_t size)
+{
+    AUTO_LINES struct audit_lines lines = {0};
+    struct audit_line line;
+    struct audit_link link;
+    uint64_t newlines = 2;
+
+    if (!audit_lines_back(fd, &size, &newlines))
+        return false;
+    audit_lines_start(&lines, fd, size);
+    enum audit_lines_status status = audit_lines_next(&lines, &line);
+    if (status == AUDIT_LINES_LINE && audit_link_parse(line.text, line.length, &link) && link.seq > head->seq) {
+        head->seq = link.seq;
+        head->hash = link.hash;
+    }
+    return status != AUDIT_LINES_ERROR;
+}
+
+/* For a file that does not end where the head says. */
+static bool catch_up(int fd, uint64_t size, struct turn *turn)
+{
+    uint64_t whole = size, newlines = 1;
+    if (!audit_lines_back(fd, &whole, &newlines) || !adopt_last_record(&turn->head, fd, size))
+        return false;
+
+    if (whole >= turn->head.size) {
+        turn->unfinished += size - whole;
+        turn->head.size = whole;
+        return whole == size || ftruncate(fd, (off_t)whole) == 0;
+    }
+    /* What is damaged before the head is no crash of ours. It stays, on a line of its own, as evidence. */
+    turn->head.size = whole == size ? size : size + 1;
+    return whole == size || file_write_all(fd, "\n", 1);
+}
+
+/* Opens the file that the head names. One that was removed is not made again: the log goes on in the next. */
+static bool open_log(struct audit *audit, struct turn *turn)
+{
+    const struct audit_head *head = &turn->head;
+    struct stat status;
+
+    if (head->file.number == 0) {
+        release(&audit->log.fd);
+        return true;
+    }
+    if (!still_held(audit, &audit->log, head->file.name, &status) &&
+        !hold(audit, &audit->log, head->file.name, O_APPEND | (head->size == 0 ? O_CREAT : 0), &status))
+        return errno == ENOENT && head->size > 0;
+    return (uint64_t)status.st_size == head->size || catch_up(audit->log.fd, (uint64_t)status.st_size, turn);
+}
+
+static bool log_has_room(const struct audit *audit, const struct turn *turn)
+{
+    return audit->log.fd >= 0 && turn->head.size < audit->options.rotate_size &&
+           memcmp(turn->head.file.name, turn->time.text, AUDIT_DAY_LENGTH) == 0;
+}
+
+/* Leaves open the file that takes the next record, with the head at its end. */
+static bool find_end(struct audit *audit, struct turn *turn)
+{
+    if (!open_log(audit, turn))
+        return false;
+    if (log_has_room(audit, turn))
+        return true;
+
+    /* The head may be lost, or stale after a power cut, so look for later files before making one. */
+    struct audit_files files;
+    if (!audit_files_list(turn->arena, audit->folder, &files))
+        return false;
+    for (size_t i = 0; i < files.list.count; i++) {
+        if (files.list.items[i].number <= turn->head.file.number)
+            continue;
+        turn->head.file = files.list.items[i];
+        turn->head.size = 0;
+        if (!open_log(audit, turn))
+            return false;
+    }
+    if (log_has_room(audit, turn))
+        return true;
+
+    /* The head names the file before it exists, so that no writer goes on in the old one. */
+    turn->head.file = audit_file_make(&turn->time, turn->head.file.number + 1);
+    turn->head.size = 0;
+    return audit_head_write(audit->head.fd, &turn->head) && open_log(audit, turn);
+}
+
+/* Returns the line as it was written, or NULL. */
+static char *write_record(struct audit *audit, struct turn *turn, const char *members)
+{
+    struct audit_link link = {.seq = turn->head.seq + 1, .prev = turn->head.hash};
+    size_t length;
+
+    if (turn->unfinished > 0)
+        members = arena_printf(turn->arena, "%s,\"dropped_bytes\":%" PRIu64, members, turn->unfinished);
+    char *line = audit_seal(turn->arena, &link, &turn->time, members, &length);
+    struct audit_head next = {turn->head.file, turn->head.size + length, link.seq, link.hash};
+    if (file_write_all(audit->log.fd, line, length) && audit_head_write(audit->head.fd, &next)) {
+        turn->head = next;
+        return line;
+    }
+
+    /* If this fails too, the next writer cuts the line off. */
+    int cause = errno;
+    if (ftruncate(audit->log.fd, (off_t)turn->head.size) != 0 || cause)
+        errno = cause;
+    return NULL;
+}
+
+/* A record too long for the system log goes with its texts cut short, under the number and hash of the whole. */
+static void send_to_syslog(const struct turn *turn, const struct audit_record *record, const char *line)
+{
+    static const int priorities[] = {
+        [POLRT_ALLOW] = LOG_INFO,     [POLRT_WATCH] = LOG_NOTICE, [POLRT_ASK] = LOG_NOTICE,
+        [POLRT_WEBHOOK] = LOG_NOTICE, [POLRT_DENY] = LOG_WARNING,
+    };
+
+    for (size_t limit = 4096; strlen(line) > SYSLOG_LINE_LIMIT; limit /= 2)
+        line = arena_printf(turn->arena, "{\"v\":%d,\"seq\":%" PRIu64 ",\"time\":\"%s\",%s,\"hash\":\"%s\"}\n",
+                            AUDIT_VERSION, turn->head.seq, turn->time.text,
+                            audit_record_members(turn->arena, record, limit), turn->head.hash.hex);
+    syslog(priorities[record->verdict->decision], "%.*s", (int)strlen(line) - 1, line);
+}
+
+struct audit *audit_open(const struct audit_options *options)
+{
+    struct arena arena = {0};
+    struct audit *audit = ARENA_NEW(&arena, struct audit, 1);
+
+    *audit = (struct audit){.options = *options, .folder = -1, .head.fd = -1, .log.fd = -1};
+    audit->options.folder = arena_strdup(&arena, options->folder ? options->folder : "");
+    audit->options.rotate_size = options->rotate_size ? options->rotate_size : DEFAULT_ROTATE_SIZE;
+    audit->options.clock_ms = options->clock_ms ? options->clock_ms : audit_now_ms;
+    audit->arena = arena;
+
+    if (!options->folder)
+        strcpy(audit->error, "there is no folder for the audit log: set HOME or pass --audit-dir");
+    else if (!open_folder(audit))
+        fail(audit);
+    else if (options->syslog && access(_PATH_LOG, W_OK) != 0) /* syslog() would drop each record without a word */
+        snprintf(audit->error, sizeof audit->error, "--syslog: cannot reach %s: %s", _PATH_LOG, strerror(errno));
+    if (options->syslog)
+        openlog("polrt", LOG_PID, LOG_USER);
+    return audit;
+}
+
+bool audit_append(struct audit *audit, const struct audit_record *record)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *members = audit_record_members(&arena, record, AUDIT_COMMAND_LIMIT), *line = NULL;
+
+    audit->error[0] = '\0';
+    if (!lock_head(audit))
+        return fail(audit);
+    struct turn turn = {.arena = &arena, .time = audit_time_from_ms(audit->options.clock_ms())};
+    if (audit_head_read(audit->head.fd, &turn.head) == AUDIT_HEAD_NEWER)
+        fail_because(audit, "a later version of polrt writes there");
+    else if (!find_end(audit, &turn) || !(line = write_record(audit, &turn, members)))
+        fail(audit);
+    flock(audit->head.fd, LOCK_UN);
+
+    if (line && audit->options.syslog)
+        send_to_syslog(&turn, record, line);
+    return line != NULL;
+}
+
+const char *audit_error(const struct audit *audit)
+{
+    return audit->error[0] ? audit->error : NULL;
+}
+
+void audit_close(struct audit *audit)
+{
+    if (!audit)
+        return;
+    release_all(audit);
+    struct arena arena = audit->arena;
+    arena_free(&arena);
+}

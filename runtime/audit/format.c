@@ -1,0 +1,227 @@
+#include "audit/format.h"
+
+#include "base/cleanup.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <time.h>
+
+#define PREV_KEY ",\"prev\":\""
+#define HASH_KEY ",\"hash\":\""
+
+enum {
+    PREV_PART = sizeof PREV_KEY - 1 + AUDIT_HASH_LENGTH + 1, /* with the closing quote */
+    HASH_PART = sizeof HASH_KEY - 1 + AUDIT_HASH_LENGTH + 2, /* with the quote and the brace */
+    HEAD_LIMIT = 256,
+    LOCK_PATIENCE_US = 10 * 1000 * 1000,
+};
+
+/* The unread part of some text. Each take_ function moves past what it accepts. */
+struct cursor {
+    const char *at, *end;
+};
+
+static bool take_text(struct cursor *in, const char *text)
+{
+    size_t length = strlen(text);
+    if ((size_t)(in->end - in->at) < length || memcmp(in->at, text, length) != 0)
+        return false;
+    in->at += length;
+    return true;
+}
+
+/* Stops at 18 digits, so that adding to the number cannot overflow. */
+static bool take_number(struct cursor *in, uint64_t *out)
+{
+    const char *start = in->at;
+    for (*out = 0; in->at < in->end && in->at - start < 18 && *in->at >= '0' && *in->at <= '9'; in->at++)
+        *out = *out * 10 + (uint64_t)(*in->at - '0');
+    return in->at > start;
+}
+
+static bool take_hash(struct cursor *in, struct audit_hash *out)
+{
+    if (in->end - in->at < AUDIT_HASH_LENGTH)
+        return false;
+    memcpy(out->hex, in->at, AUDIT_HASH_LENGTH);
+    out->hex[AUDIT_HASH_LENGTH] = '\0';
+    in->at += AUDIT_HASH_LENGTH;
+    return strspn(out->hex, "0123456789abcdef") == AUDIT_HASH_LENGTH;
+}
+
+static bool take_file(struct cursor *in, struct audit_file *out)
+{
+    const char *start = in->at;
+    uint64_t part;
+
+    *out = (struct audit_file){0};
+    if (!(take_number(in, &part) && take_text(in, "-") && take_number(in, &part) && take_text(in, "-") &&
+          take_number(in, &part) && in->at - start == AUDIT_DAY_LENGTH && take_text(in, ".") &&
+          take_number(in, &out->number) && take_text(in, ".jsonl")))
+        return false;
+    memcpy(out->name, start, (size_t)(in->at - start));
+    return out->number > 0;
+}
+
+int64_t audit_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+struct audit_time audit_time_from_ms(int64_t ms)
+{
+    const uint64_t year_10000 = 253402300800000;
+    uint64_t clamped = ms < 0 ? 0 : (uint64_t)ms < year_10000 ? (uint64_t)ms : year_10000 - 1;
+    time_t seconds = (time_t)(clamped / 1000);
+    struct audit_time time;
+    struct tm parts;
+
+    size_t length = strftime(time.text, sizeof time.text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
+    snprintf(time.text + length, sizeof time.text - length, ".%03uZ", (unsigned)(clamped % 1000));
+    return time;
+}
+
+struct audit_hash audit_hash_bytes(const void *bytes, size_t size)
+{
+    unsigned char digest[AUDIT_HASH_LENGTH / 2];
+    struct audit_hash hash;
+
+    if (sodium_init() < 0) /* only if it cannot take its own mutex */
+        abort();
+    crypto_generichash(digest, sizeof digest, bytes, size, NULL, 0);
+    sodium_bin2hex(hash.hex, sizeof hash.hex, digest, sizeof digest);
+    return hash;
+}
+
+struct audit_hash audit_hash_none(void)
+{
+    struct audit_hash hash = {0};
+    memset(hash.hex, '0', AUDIT_HASH_LENGTH);
+    return hash;
+}
+
+char *audit_seal(struct arena *arena, struct audit_link *link, const struct audit_time *time, const char *members,
+                 size_t *length)
+{
+    size_t room = strlen(members) + PREV_PART + HASH_PART + 128;
+    char *line = arena_alloc(arena, room, 1);
+
+    size_t covered = (size_t)snprintf(line, room, "{\"v\":%d,\"seq\":%" PRIu64 ",\"time\":\"%s\",%s" PREV_KEY "%s\"",
+                                      AUDIT_VERSION, link->seq, time->text, members, link->prev.hex);
+    link->hash = audit_hash_bytes(line, covered);
+    *length = covered + (size_t)snprintf(line + covered, room - covered, HASH_KEY "%s\"}\n", link->hash.hex);
+    return line;
+}
+
+bool audit_link_parse(const char *line, size_t length, struct audit_link *out)
+{
+    struct cursor in = {line, line + length};
+
+    *out = (struct audit_link){0};
+    if (!(take_text(&in, "{\"v\":") && take_number(&in, &out->version) && take_text(&in, ",\"seq\":") &&
+          take_number(&in, &out->seq) && in.end - in.at >= PREV_PART + HASH_PART))
+        return false;
+    in.at = in.end - PREV_PART - HASH_PART;
+    return take_text(&in, PREV_KEY) && take_hash(&in, &out->prev) && take_text(&in, "\"" HASH_KEY) &&
+           take_hash(&in, &out->hash) && take_text(&in, "\"}");
+}
+
+bool audit_link_holds(const char *line, size_t length, const struct audit_link *link)
+{
+    struct audit_hash actual = audit_hash_bytes(line, length - HASH_PART);
+    return strcmp(actual.hex, link->hash.hex) == 0;
+}
+
+struct audit_file audit_file_make(const struct audit_time *time, uint64_t number)
+{
+    struct audit_file file = {.number = number};
+    snprintf(file.name, sizeof file.name, "%.*s.%06" PRIu64 ".jsonl", AUDIT_DAY_LENGTH, time->text, number);
+    return file;
+}
+
+/* By number before day, since the clock may have been set back. */
+static int compare_files(const void *left, const void *right)
+{
+    const struct audit_file *a = left, *b = right;
+    return a->number != b->number ? (a->number < b->number ? -1 : 1) : strcmp(a->name, b->name);
+}
+
+bool audit_files_list(struct arena *arena, int folder, struct audit_files *out)
+{
+    AUTO_FD int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *stream = fd < 0 ? NULL : fdopendir(fd);
+    if (!stream)
+        return false;
+    fd = -1;
+
+    *out = (struct audit_files){0};
+    for (const struct dirent *entry; (entry = readdir(stream));) {
+        struct cursor name = {entry->d_name, entry->d_name + strlen(entry->d_name)};
+        struct audit_file file;
+        if (take_file(&name, &file) && name.at == name.end)
+            LIST_PUSH(arena, &out->list, file);
+    }
+    closedir(stream);
+    if (out->list.count > 1)
+        qsort(out->list.items, out->list.count, sizeof *out->list.items, compare_files);
+    return true;
+}
+
+enum audit_head_status audit_head_read(int fd, struct audit_head *out)
+{
+    char text[HEAD_LIMIT];
+    ssize_t got = pread(fd, text, sizeof text, 0);
+
+    *out = (struct audit_head){.hash = audit_hash_none()};
+    if (got <= 0)
+        return got == 0 ? AUDIT_HEAD_EMPTY : AUDIT_HEAD_DAMAGED;
+
+    struct cursor in = {text, text + got};
+    struct audit_head head;
+    uint64_t version;
+    if (!(take_text(&in, "polrt-audit ") && take_number(&in, &version)))
+        return AUDIT_HEAD_DAMAGED;
+    if (version > AUDIT_VERSION)
+        return AUDIT_HEAD_NEWER;
+    if (!(take_text(&in, " ") && take_file(&in, &head.file) && take_text(&in, " ") && take_number(&in, &head.size) &&
+          take_text(&in, " ") && take_number(&in, &head.seq) && take_text(&in, " ") && take_hash(&in, &head.hash) &&
+          take_text(&in, "\n")))
+        return AUDIT_HEAD_DAMAGED;
+    *out = head;
+    return AUDIT_HEAD_OK;
+}
+
+/* One small write in place, which a signal cannot split and which needs no more room on the disk. */
+bool audit_head_write(int fd, const struct audit_head *head)
+{
+    char text[HEAD_LIMIT];
+    int length = snprintf(text, sizeof text, "polrt-audit %d %s %012" PRIu64 " %012" PRIu64 " %s\n", AUDIT_VERSION,
+                          head->file.name, head->size, head->seq, head->hash.hex);
+    ssize_t put = pwrite(fd, text, (size_t)length, 0);
+    if (put >= 0 && put < length)
+        errno = ENOSPC;
+    return put == length;
+}
+
+bool audit_head_lock(int fd, int operation)
+{
+    for (long waited_us = 0, pause_us = 20; flock(fd, operation | LOCK_NB) != 0; waited_us += pause_us) {
+        if (errno != EWOULDBLOCK && errno != EINTR)
+            return false;
+        if (waited_us > LOCK_PATIENCE_US) {
+            errno = ETIMEDOUT;
+            return false;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = pause_us * 1000}, NULL);
+        if (pause_us < 1000)
+            pause_us *= 2;
+    }
+    return true;
+}

@@ -1,0 +1,123 @@
+#include "audit/record.h"
+
+#include "audit/redact.h"
+#include "base/cleanup.h"
+#include "base/display.h"
+
+#include <string.h>
+
+/* For all but the command. Escaped, the longest record stays under AUDIT_LINE_LIMIT. */
+enum { TEXT_LIMIT = 16 * 1024 };
+
+struct json_text {
+    struct arena *arena;
+    LIST(char) bytes;
+};
+
+/* Jansson escapes every control character but DEL. */
+static int add_json_text(const char *bytes, size_t size, void *context)
+{
+    struct json_text *text = context;
+
+    LIST_RESERVE(text->arena, &text->bytes, size + 1);
+    for (size_t i = 0; i < size; i++) {
+        if (bytes[i] == 0x7f) {
+            LIST_RESERVE(text->arena, &text->bytes, size - i + sizeof "\\u007f");
+            text->bytes.count += (size_t)sprintf(text->bytes.items + text->bytes.count, "\\u007f");
+        } else {
+            text->bytes.items[text->bytes.count++] = bytes[i];
+        }
+    }
+    return 0;
+}
+
+static char *dump(struct arena *arena, const json_t *value, size_t flags)
+{
+    struct json_text text = {.arena = arena};
+
+    LIST_RESERVE(arena, &text.bytes, 1024);
+    if (json_dump_callback(value, add_json_text, &text, JSON_COMPACT | JSON_ENSURE_ASCII | flags) != 0)
+        arena_out_of_memory();
+    return text.bytes.items;
+}
+
+char *audit_json_text(struct arena *arena, const json_t *value)
+{
+    return dump(arena, value, JSON_ENCODE_ANY);
+}
+
+static const char *quote_arguments(struct arena *arena, const char *const *argv)
+{
+    LIST(char) line = {0};
+
+    LIST_RESERVE(arena, &line, 1);
+    for (size_t i = 0; argv[i]; i++) {
+        const char *word = display_shell_word(arena, argv[i]);
+        LIST_RESERVE(arena, &line, strlen(word) + 2);
+        line.count += (size_t)sprintf(line.items + line.count, "%s%s", i > 0 ? " " : "", word);
+    }
+    return line.items;
+}
+
+/* A call may carry its subject among its parameters, under either of two names. */
+static const char *subject(const struct polrt_call *call, const char *given, const char *name, const char *alias)
+{
+    for (size_t i = 0; !given && i < call->param_count; i++)
+        if (strcmp(call->params[i].name, name) == 0 || strcmp(call->params[i].name, alias) == 0)
+            given = call->params[i].value;
+    return given;
+}
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new_nocheck(object, key, value) != 0)
+        arena_out_of_memory();
+}
+
+char *audit_record_members(struct arena *arena, const struct audit_record *record, size_t limit)
+{
+    const struct polrt_call *call = record->call;
+    const struct polrt_verdict *verdict = record->verdict;
+    const char *command =
+        call->argv ? quote_arguments(arena, call->argv) : subject(call, call->command, "command", "cmd");
+    size_t short_limit = limit < TEXT_LIMIT ? limit : TEXT_LIMIT;
+
+    const struct {
+        const char *key, *text;
+        bool redact, long_text;
+    } members[] = {
+        {.key = "session", .text = call->session},
+        {.key = "agent", .text = call->agent ? call->agent : "wrapped"},
+        {.key = "tool", .text = call->tool},
+        {.key = "command", .text = command, .redact = true, .long_text = true},
+        {.key = "executable", .text = call->executable},
+        {.key = "path", .text = subject(call, call->path, "file_path", "path"), .redact = true},
+        {.key = "url", .text = subject(call, call->url, "url", "url"), .redact = true},
+        {.key = "cwd", .text = call->cwd},
+        {.key = "decision", .text = polrt_decision_name(verdict->decision)},
+        {.key = "rule", .text = verdict->policy},
+        {.key = "source", .text = verdict->file ? arena_printf(arena, "%s:%u", verdict->file, verdict->line) : NULL},
+        {.key = "message", .text = verdict->decision == POLRT_ALLOW ? NULL : verdict->message, .redact = true},
+        {.key = "approval", .text = record->approval},
+        {.key = "mode", .text = record->monitor ? "monitor" : "enforce"},
+        {.key = "via", .text = record->via},
+        {.key = "policy_hash", .text = record->policy_hash},
+    };
+
+    json_auto_t *object = json_object();
+    bool truncated = false;
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        if (!members[i].text)
+            continue;
+        const char *text = members[i].redact ? audit_redact(arena, members[i].text) : members[i].text;
+        size_t length = strnlen(text, members[i].long_text ? limit : short_limit);
+        truncated |= text[length] != '\0';
+        json_t *value = json_stringn(text, length); /* refuses what is not UTF-8 */
+        set(object, members[i].key, value ? value : json_string(display_utf8(arena, text, length)));
+    }
+    if (call->agent_depth > 0)
+        set(object, "agent_depth", json_integer(call->agent_depth));
+    if (truncated)
+        set(object, "truncated", json_true());
+    return dump(arena, object, JSON_EMBED);
+}

@@ -1,0 +1,18 @@
+/* A judged call as the members of a JSON object. */
+#ifndef AUDIT_RECORD_H
+#define AUDIT_RECORD_H
+
+#include "audit/audit.h"
+
+#include <jansson.h>
+
+/* Bytes of a command that a record keeps: twice what Linux lets one argument of `sh -c` hold. */
+enum { AUDIT_COMMAND_LIMIT = 256 * 1024 };
+
+/* All but the version, time and link, without braces. Each text is redacted and then cut to `limit` at most. */
+char *audit_record_members(struct arena *arena, const struct audit_record *record, size_t limit);
+
+/* Compact, and printable ASCII throughout, so that it is safe on a terminal. */
+char *audit_json_text(struct arena *arena, const json_t *value);
+
+#endif
