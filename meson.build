@@ -25,6 +25,11 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+  add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 # The blob is little-endian and used in place.
 assert(host_machine.endian() == 'little', 'polc needs a little-endian machine')
 

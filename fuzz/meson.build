@@ -1,0 +1,21 @@
+# One harness for each NAME_fuzz.c, with what it links. Its seeds are in seeds/NAME/, its dictionary is NAME.dict.
+harnesses = {
+}
+
+if get_option('fuzz')
+  driver = declare_dependency(link_args: '-fsanitize=fuzzer')
+else
+  driver = declare_dependency(sources: files('replay.c'), dependencies: base)
+endif
+
+fuzzers = []
+foreach name, needs : harnesses
+  fuzzers += executable(name + '_fuzz', name + '_fuzz.c', dependencies: [driver, needs])
+  if not get_option('fuzz')
+    test(name + ' seeds', fuzzers[-1], args: meson.current_source_dir() / 'seeds' / name, timeout: 120)
+  endif
+endforeach
+
+if fuzzers.length() > 0
+  alias_target('fuzzers', fuzzers)
+endif
