@@ -37,6 +37,9 @@ struct sandbox_request {
     const polrt_policy *policy;
     const polrt_policy *floor; /* or NULL. What it hides stays hidden, whatever `policy` says */
     enum sandbox_backend backend;
+    bool dry_run;              /* nothing will start, so try the backend now and not at the start */
+    bool policy_discovered;    /* it is the project's own file, which the user did not name */
+    bool gate_checks_programs; /* the caller promises to ask sandbox_refuses_program about every execve */
 
     const char *project_root, *cwd;
     const char *home;        /* or NULL */
@@ -49,8 +52,8 @@ struct sandbox_request {
     /* The guard's own files and folders. One that does not exist yet cannot be created from inside, either. */
     const char *const *unchangeable; /* where the policy shows them, read-only: policy sources, lock, includes, blob */
     const char *const *unreachable;  /* hidden whatever the policy exposes: the audit and state folders */
-    const char *const *visible;      /* always there, read-only, even below one of the above: blob, supervisor's socket */
-    const char *const *programs;     /* as `visible`, and they may run whatever bin.allowed says: the shim */
+    const char *const *visible;  /* always there, read-only, even below one of the above: blob, supervisor's socket */
+    const char *const *programs; /* as `visible`, and they may run whatever bin.allowed says: the shim */
 };
 
 /* Whole sentences without a prefix or a final newline, safe to print. Each call below adds to it. */
@@ -66,7 +69,8 @@ struct sandbox;
 struct sandbox *sandbox_prepare(struct arena *arena, const struct sandbox_request *request,
                                 struct sandbox_report *report);
 
-/* Never SANDBOX_AUTO. */
+/* Never SANDBOX_AUTO. If bubblewrap turns out not to work, sandbox_start plans again, so this and the warnings are
+ * final only when it calls `announce`. */
 enum sandbox_backend sandbox_backend(const struct sandbox *sandbox);
 
 /* For --dry-run: each entry with what it comes to on this machine, then the exact command or profile. */
@@ -83,6 +87,10 @@ struct sandbox_launch {
     /* The agent's signal mask, or NULL for none blocked. It ignores just the signals that the caller ignores. */
     const sigset_t *signal_mask;
 
+    /* Called once the backend and the warnings are settled, before the agent can print anything. May be NULL. */
+    void (*announce)(void *context);
+    void *context;
+
     /* Filled in by sandbox_start. */
     int gate_listener; /* close-on-exec and the caller's to close; -1 without a gate */
     int gate_error;    /* errno, if the start failed because the gate was refused: EBUSY for a second listener */
@@ -98,8 +106,16 @@ pid_t sandbox_start(struct sandbox *sandbox, struct sandbox_launch *launch, stru
 /* Sends a signal to the agent itself. Async-signal-safe. */
 void sandbox_signal(const struct sandbox *sandbox, int signal_number);
 
+/* For the gate: why bin.allowed keeps this program from starting, or NULL. Both paths are absolute, as the sandbox
+ * sees them: the one given to execve, and the same without symbolic links. The text lasts until the next call. */
+const char *sandbox_refuses_program(struct sandbox *sandbox, const char *path, const char *real_path);
+
+/* Makes these files unchangeable again, after something outside has replaced them. True if none of them can now be
+ * changed from inside. */
+bool sandbox_guard(struct sandbox *sandbox, const char *const *unchangeable);
+
 /* Call after the child has been reaped, on every path. Writes back what the agent replaced and removes what the launch
- * made. It may add warnings. */
+ * made. It may add warnings. A forked copy may do this in the caller's place. */
 void sandbox_finish(struct sandbox *sandbox, struct sandbox_report *report);
 
 #endif
