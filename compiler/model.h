@@ -7,6 +7,7 @@
 #include "diag.h"
 
 #include <polrt.h>
+#include <polrt_blob.h>
 
 /* A string as its author wrote it, with no NUL inside. `text` is NULL where the key is absent. */
 struct item {
@@ -40,10 +41,28 @@ struct param {
 
 typedef LIST(struct param) param_list;
 
+/* One item under a key of a condition. */
+struct term {
+    enum blob_field field;
+    enum blob_form form; /* for a path: BLOB_IS, BLOB_INSIDE, BLOB_ABOVE or BLOB_OUTSIDE */
+    struct item item;
+};
+
+typedef LIST(struct condition) condition_list;
+
+/* One item of `when.command`. */
+struct condition {
+    struct span span;
+    enum blob_relation relation;
+    LIST(struct term) terms;
+    condition_list nested;
+};
+
 struct when {
     bool always; /* absent, empty, or `default: true` */
     item_list lists[WHEN_LIST_COUNT];
-    param_list params; /* tool_param_matches */
+    param_list params;         /* tool_param_matches */
+    condition_list conditions; /* command */
 
     bool has_depth; /* agent_depth, as one inclusive range, which may be empty */
     uint32_t depth_min, depth_max;

@@ -1,0 +1,158 @@
+/* Conditions on the parsed command. */
+#include "emit/tables.h"
+#include "engine/match/glob.h"
+#include "engine/path.h"
+#include "vocabulary.h"
+
+#define SUMMARY_ITEMS 3 /* of each key */
+
+static void summarise_terms(FILE *out, const struct condition *condition, const char **separator)
+{
+    size_t run = 0;
+
+    for (size_t i = 0; i < condition->terms.count; i++) {
+        const struct term *term = &condition->terms.items[i];
+        run = i && term->field == term[-1].field && term->form == term[-1].form ? run + 1 : 0;
+        if (run == 0 && term->form >= BLOB_IS)
+            fprintf(out, "%s%s %s:", *separator, vocabulary_field(term->field), vocabulary_place(term->form));
+        else if (run == 0)
+            fprintf(out, "%s%s:", *separator, vocabulary_field(term->field));
+        if (run <= SUMMARY_ITEMS)
+            fprintf(out, " %s", run < SUMMARY_ITEMS ? term->item.text : "...");
+        *separator = "; ";
+    }
+}
+
+static void summarise(FILE *out, const struct condition *condition)
+{
+    const char *separator = "";
+
+    summarise_terms(out, condition, &separator);
+    for (size_t i = 0; i < condition->nested.count; i++) {
+        const struct condition *nested = &condition->nested.items[i];
+        if (i && nested->relation == nested[-1].relation)
+            continue;
+        fprintf(out, "%s%s (", separator, vocabulary_relation(nested->relation));
+        summarise(out, nested);
+        fputc(')', out);
+        separator = "; ";
+    }
+}
+
+/* A line that says what a condition looks for. */
+static const char *summary_of(struct arena *arena, const struct condition *condition)
+{
+    const size_t room = 240;
+    char *summary = arena_alloc(arena, room + 1, 1);
+    FILE *out = fmemopen(summary, room, "w");
+
+    if (!out)
+        arena_out_of_memory();
+    summarise(out, condition);
+    fclose(out);
+    return summary;
+}
+
+/* Sets the pattern's flags, and returns the glob for what follows its starting folder: nothing, or a slash and more. */
+static struct text read_path_term(struct tables *tables, struct blob_pattern *pattern, struct item item)
+{
+    struct text glob = text_of(item.text);
+
+    if (text_equal(glob, TEXT("~")) || text_starts(glob, TEXT("~/"))) {
+        pattern->flags |= BLOB_FROM_HOME;
+        glob = text_after(glob, 1);
+    } else if (!path_is_absolute(glob) && !text_starts(glob, TEXT("**/"))) {
+        pattern->flags |= BLOB_RELATIVE;
+    }
+
+    char *clean = arena_alloc(tables->arena, glob.length + 2, 1), *end = clean;
+    while (glob.length) {
+        struct text component = text_cut(&glob, '/');
+        if (text_equal(component, TEXT("..")))
+            diag_error(tables->diag, item.span, "a path here cannot have '..'; `above: .` names the project's parents");
+        if (component.length && !text_equal(component, TEXT(".")))
+            end += sprintf(end, "/%.*s", (int)component.length, component.at);
+    }
+    return text_between(clean, end);
+}
+
+static void emit_term(struct tables *tables, const struct term *term)
+{
+    struct blob_pattern pattern = {.field = term->field, .form = term->form};
+    struct text text = text_of(term->item.text);
+
+    if (term->form >= BLOB_IS)
+        text = read_path_term(tables, &pattern, term->item);
+    else if (term->field == BLOB_TEXT || term->field == BLOB_WITHOUT_TEXT)
+        pattern.form = BLOB_REGEX;
+    else
+        pattern.form = form_or_exact(text, BLOB_WILDCARD);
+    emit_pattern(tables, pattern, term->item, text);
+}
+
+static uint32_t emit_condition(struct tables *tables, const struct condition *condition)
+{
+    uint32_t number = (uint32_t)tables->conditions.count;
+    struct blob_range patterns = {(uint32_t)tables->patterns.count, (uint32_t)condition->terms.count};
+
+    LIST_PUSH(tables->arena, &tables->conditions, (struct blob_condition){patterns, 0, condition->relation});
+    for (enum blob_field field = BLOB_PROGRAM; field < BLOB_FIELD_COUNT; field++)
+        for (size_t i = 0; i < condition->terms.count; i++)
+            if (condition->terms.items[i].field == field)
+                emit_term(tables, &condition->terms.items[i]);
+    for (size_t i = 0; i < condition->nested.count; i++)
+        emit_condition(tables, &condition->nested.items[i]);
+    tables->conditions.items[number].descendants = (uint32_t)tables->conditions.count - number - 1;
+    return number;
+}
+
+/* Whether the patterns of this field name what a command must have, so that they can lead to the condition. */
+static bool can_lead(const struct tables *tables, struct blob_range patterns, enum blob_field field)
+{
+    bool any = false;
+
+    for (uint32_t i = 0; i < patterns.count; i++) {
+        const struct blob_pattern *pattern = &tables->patterns.items[patterns.first + i];
+        if (pattern->field != field || pattern->form == BLOB_OUTSIDE)
+            continue;
+        if (pattern->form == BLOB_ABOVE || (pattern->form >= BLOB_IS && pattern->length == 0))
+            return false;
+        any = true;
+    }
+    return any;
+}
+
+static void route_condition(struct tables *tables, uint32_t target, struct blob_range patterns)
+{
+    static const enum blob_field leads[] = {BLOB_PROGRAM, BLOB_DELETES, BLOB_WRITES, BLOB_READS, BLOB_PATHS};
+
+    for (size_t lead = 0; lead < sizeof leads / sizeof *leads; lead++) {
+        if (!can_lead(tables, patterns, leads[lead]))
+            continue;
+        enum blob_subject subject = leads[lead] == BLOB_PROGRAM ? BLOB_SUBJECT_PROGRAM : BLOB_SUBJECT_TOUCHED;
+        for (uint32_t i = patterns.first; i < patterns.first + patterns.count; i++)
+            if (tables->patterns.items[i].field == leads[lead] && tables->patterns.items[i].form != BLOB_OUTSIDE)
+                route_by_pattern(tables, subject, target, i);
+        if (subject == BLOB_SUBJECT_TOUCHED)
+            LIST_PUSH(tables->arena, &tables->path_conditions, target);
+        return;
+    }
+    route_begin(tables, BLOB_SUBJECT_PROGRAM, target);
+}
+
+void emit_conditions(struct tables *tables, const condition_list *conditions, bool routed)
+{
+    uint32_t first = (uint32_t)tables->patterns.count;
+
+    for (size_t i = 0; i < conditions->count; i++) {
+        struct item summary = {summary_of(tables->arena, &conditions->items[i]), conditions->items[i].span};
+        struct blob_pattern pattern = {.field = BLOB_COMMAND, .owner = (uint32_t)tables->rules.count};
+        emit_pattern(tables, pattern, summary, TEXT(""));
+    }
+    for (uint32_t i = 0; i < conditions->count; i++) {
+        uint32_t number = emit_condition(tables, &conditions->items[i]);
+        tables->patterns.items[first + i].detail = number;
+        if (routed)
+            route_condition(tables, first + i, tables->conditions.items[number].patterns);
+    }
+}

@@ -1,0 +1,20 @@
+/* A map from text to a number. */
+#ifndef EMIT_DICTIONARY_H
+#define EMIT_DICTIONARY_H
+
+#include "base/arena.h"
+#include "engine/text.h"
+
+#include <stdint.h>
+
+/* Starts zeroed. */
+struct dictionary {
+    struct dictionary_slot *slots;
+    size_t count, capacity;
+};
+
+/* The number for `key`, which starts as 0. The key must outlive the dictionary; the pointer lasts until the next call.
+ */
+uint32_t *dictionary_at(struct arena *arena, struct dictionary *dictionary, struct text key);
+
+#endif

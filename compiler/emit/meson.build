@@ -1,0 +1,19 @@
+# The back end. It reports through diag.h, which the rest of the compiler provides.
+emit_lib = static_library(
+  'emit',
+  files(
+    'conditions.c',
+    'dictionary.c',
+    'emit.c',
+    'indexes.c',
+    'patterns.c',
+    'regex_literals.c',
+    'regexes.c',
+    'routes.c',
+    'rules.c',
+    'triggers.c',
+  ),
+  include_directories: include_directories('..'),
+  dependencies: [base, engine],
+)
+emit = declare_dependency(link_with: emit_lib, dependencies: [base, engine])

@@ -1,0 +1,105 @@
+/* The sections of a blob while they are being filled. Private to the back end. */
+#ifndef EMIT_TABLES_H
+#define EMIT_TABLES_H
+
+#include "emit/dictionary.h"
+#include "model.h"
+
+#include <pcre2.h>
+
+/* A literal that a pattern's every match contains, and the trie that could look for it. */
+struct literal {
+    struct text folded;
+    enum blob_trie trie;
+};
+
+/* A way to a pattern: any one of its literals would do as the trigger. */
+struct route {
+    enum blob_subject subject;
+    uint32_t target;
+    struct blob_range literals;
+};
+
+typedef LIST(uint32_t) id_list;
+
+struct tables {
+    struct arena *arena;
+    struct diag *diag;
+    struct blob_header header;
+
+    LIST(char) strings;
+    LIST(struct blob_policy) policies;
+    LIST(struct blob_rule) rules;
+    LIST(struct blob_extra) extras;
+    LIST(struct blob_condition) conditions;
+    LIST(struct blob_pattern) patterns;
+    struct blob_index indexes[BLOB_SUBJECT_COUNT];
+    LIST(struct blob_node) nodes;
+    LIST(uint8_t) keys, labels, regex_code;
+    LIST(uint64_t) filters;
+    id_list rule_ids, targets, regex_patterns;
+
+    struct dictionary string_offsets;
+    LIST(pcre2_code *) regexes;
+    LIST(struct literal) literals;
+    LIST(struct route) routes;
+    id_list standing_rules, response_rules, path_conditions;
+    polrt_scratch *scratch; /* for what the engine can tell about a pattern */
+};
+
+/* Each string is stored once. */
+blob_string tables_text(struct tables *tables, struct text text);
+blob_string tables_string(struct tables *tables, const char *string);
+
+/* ---- rules.c ---- */
+
+void emit_policy(struct tables *tables, const struct policy *policy);
+
+/* ---- conditions.c ---- */
+
+/* Adds the conditions of the rule that is being added. Without `routed`, nothing will lead to them. */
+void emit_conditions(struct tables *tables, const condition_list *conditions, bool routed);
+
+/* ---- patterns.c ---- */
+
+/* Adds a pattern, whose `field`, `form`, `flags`, `owner` and `detail` are set, and returns its number. */
+uint32_t emit_pattern(struct tables *tables, struct blob_pattern pattern, struct item written, struct text text);
+
+/* The row of the table of globs that a command glob falls in. */
+enum blob_form command_glob_form(struct text glob);
+
+/* `form`, or BLOB_EXACT if the glob has no wildcard. */
+enum blob_form form_or_exact(struct text glob, enum blob_form form);
+
+void emit_entry(struct tables *tables, const struct entry *entry);
+
+/* ---- regexes.c ---- */
+
+/* Compiles the pattern's text, and completes its flags and detail. */
+void emit_regex(struct tables *tables, uint32_t pattern, struct span span);
+void emit_regex_code(struct tables *tables);
+
+/* ---- routes.c ---- */
+
+/* Lets subjects of a kind lead to `target` by the literals of `pattern`. They differ only in conditions. */
+void route_by_pattern(struct tables *tables, enum blob_subject subject, uint32_t target, uint32_t pattern);
+
+/* Opens a route, and adds a literal to it. One that is left with no literal is always taken. */
+void route_begin(struct tables *tables, enum blob_subject subject, uint32_t target);
+void route_offer(struct tables *tables, struct text literal, enum blob_trie trie);
+
+/* ---- regex_literals.c ---- */
+
+/* Opens a route for each branch of a regex. */
+void route_by_regex(struct tables *tables, enum blob_subject subject, uint32_t target, struct text regex, bool unicode);
+
+/* ---- triggers.c ---- */
+
+/* The literal that each route is best found by, or one with no text. */
+struct literal *choose_triggers(struct tables *tables);
+
+/* ---- indexes.c ---- */
+
+void emit_indexes(struct tables *tables);
+
+#endif

@@ -1,0 +1,102 @@
+/* Choosing, for each pattern, the literal least likely to turn up by chance. */
+#include "emit/tables.h"
+
+#define LONGEST_ANCHORED_KEY 255U
+#define LONGEST_INNER_KEY 48U /* an inner trie may be walked from every byte */
+#define TELLING_LENGTH 10U    /* beyond which a literal is no rarer, as far as we can tell */
+
+/* Roughly how many bits of surprise a byte is in a command line. */
+static unsigned rarity(char byte)
+{
+    if (byte == ' ' || byte == '/' || strchr("etainosr", byte))
+        return 2;
+    return strchr("-.lcdpmfhu", byte) ? 3 : 4;
+}
+
+static unsigned rarity_of(struct text text, size_t most)
+{
+    unsigned bits = 0;
+    for (size_t i = 0; i < text.length && i < most; i++)
+        bits += rarity(text.at[i]);
+    return bits;
+}
+
+/* How often the literal would bring up a pattern for nothing. Only the order matters. */
+static double cost_of(struct literal literal, uint32_t sharers)
+{
+    double cost = (double)sharers / (double)(1ULL << rarity_of(literal.folded, TELLING_LENGTH));
+
+    if (literal.trie == BLOB_HEAD)
+        return cost * 16; /* the start of a command is far from random */
+    if (literal.trie == BLOB_INNER && literal.folded.length < BLOB_GRAM)
+        return cost * 1e6; /* it would slow the scan of every subject */
+    return cost;
+}
+
+/* The filter sees only the first five bytes of an inner key, so start it where those are rare. */
+static struct text best_window(struct text literal)
+{
+    const size_t keep = 8;
+    size_t best = 0;
+
+    for (size_t start = 1; start + keep <= literal.length; start++)
+        if (rarity_of(text_after(literal, start), BLOB_GRAM + 1) > rarity_of(text_after(literal, best), BLOB_GRAM + 1))
+            best = start;
+    return text_after(literal, best);
+}
+
+static uint32_t *sharers_of(struct tables *tables, struct dictionary *sharers, struct text literal)
+{
+    return dictionary_at(tables->arena, sharers, literal);
+}
+
+static struct literal cut_to_size(struct literal literal)
+{
+    size_t most = literal.trie == BLOB_INNER ? LONGEST_INNER_KEY : LONGEST_ANCHORED_KEY;
+
+    if (literal.folded.length > most && literal.trie == BLOB_TAIL)
+        literal.folded = text_after(literal.folded, literal.folded.length - most);
+    else if (literal.folded.length > most)
+        literal.folded.length = most;
+    if (literal.trie == BLOB_INNER && literal.folded.length < BLOB_GRAM)
+        literal.trie = BLOB_SHORT;
+    return literal;
+}
+
+/* A window loses what comes before it, which may be all that tells many literals apart. */
+static void narrow_to_windows(struct tables *tables, struct literal *triggers)
+{
+    const uint32_t few = 8;
+    struct dictionary sharers = {0};
+
+    for (size_t i = 0; i < tables->routes.count; i++)
+        if (triggers[i].trie == BLOB_INNER)
+            ++*sharers_of(tables, &sharers, best_window(triggers[i].folded));
+    for (size_t i = 0; i < tables->routes.count; i++)
+        if (triggers[i].trie == BLOB_INNER && *sharers_of(tables, &sharers, best_window(triggers[i].folded)) <= few)
+            triggers[i].folded = best_window(triggers[i].folded);
+}
+
+struct literal *choose_triggers(struct tables *tables)
+{
+    struct literal *triggers = ARENA_NEW(tables->arena, struct literal, tables->routes.count);
+    struct dictionary sharers = {0};
+
+    for (size_t i = 0; i < tables->literals.count; i++)
+        ++*sharers_of(tables, &sharers, tables->literals.items[i].folded);
+
+    for (size_t i = 0; i < tables->routes.count; i++) {
+        struct blob_range choices = tables->routes.items[i].literals;
+        double least = 0;
+        for (uint32_t j = 0; j < choices.count; j++) {
+            struct literal literal = tables->literals.items[choices.first + j];
+            double cost = choices.count == 1 ? 0 : cost_of(literal, *sharers_of(tables, &sharers, literal.folded));
+            if (j == 0 || cost < least) {
+                triggers[i] = cut_to_size(literal);
+                least = cost;
+            }
+        }
+    }
+    narrow_to_windows(tables, triggers);
+    return triggers;
+}

@@ -1,0 +1,153 @@
+#include "engine/match/match.h"
+
+#include "engine/match/glob.h"
+#include "engine/match/regex.h"
+
+struct lookup {
+    const polrt_policy *policy;
+    polrt_scratch *scratch;
+    uint32_t serial;
+    struct candidates found;
+};
+
+static void add_targets(struct lookup *lookup, struct blob_range targets)
+{
+    scratch_charge(lookup->scratch, targets.count);
+    for (uint32_t i = 0; i < targets.count; i++) {
+        uint32_t pattern = lookup->policy->targets[targets.first + i];
+        struct pattern_mark *mark = &lookup->scratch->marks[pattern];
+        if (mark->candidate != lookup->serial) {
+            mark->candidate = lookup->serial;
+            lookup->found.items[lookup->found.count++] = pattern;
+        }
+    }
+}
+
+/* Compares eight of the children's keys at a time. */
+static inline const struct blob_node *find_child(const polrt_policy *policy, const struct blob_node *node, uint8_t key)
+{
+    const uint64_t ones = 0x0101010101010101U;
+
+    for (uint32_t i = 0; i < node->child_count; i += 8) {
+        uint64_t keys;
+        memcpy(&keys, policy->keys + node->first_child + i, sizeof keys);
+        keys ^= ones * key;
+        uint64_t zero_bytes = (keys - ones) & ~keys & ones << 7;
+        if (zero_bytes) {
+            uint32_t child = i + (uint32_t)__builtin_ctzll(zero_bytes) / 8;
+            return child < node->child_count ? &policy->nodes[node->first_child + child] : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* Follows the `left` bytes from `at`, forward or backward, and takes the targets of every key that they begin with. */
+static inline bool walk(struct lookup *lookup, uint32_t root, const uint8_t *at, size_t left, ptrdiff_t direction)
+{
+    const struct blob_node *node = &lookup->policy->nodes[root];
+    ptrdiff_t offset = 0;
+    bool any = false;
+
+    while (left && (node = find_child(lookup->policy, node, blob_fold(at[offset]))) && node->label_length < left) {
+        const uint8_t *label = lookup->policy->labels + node->label;
+        offset += direction;
+        for (size_t i = 0; i < node->label_length; i++, offset += direction)
+            if (blob_fold(at[offset]) != label[i])
+                return any;
+        left -= node->label_length + 1U;
+        if (node->targets.count) {
+            add_targets(lookup, node->targets);
+            any = true;
+        }
+    }
+    return any;
+}
+
+static inline bool filter_has(const uint64_t *filter, uint32_t filter_bits, uint32_t gram)
+{
+    uint32_t bit = blob_gram_bit(gram, filter_bits);
+    return filter[bit / 64] >> (bit % 64) & 1;
+}
+
+/* A key may start where the filter hit, or a byte before. */
+static void walk_near(struct lookup *lookup, uint32_t root, const uint8_t *bytes, size_t length, size_t at)
+{
+    for (size_t start = at ? at - 1 : 0; start <= at; start++)
+        lookup->found.inner |= walk(lookup, root, bytes + start, length - start, 1);
+}
+
+static void scan_inner(struct lookup *lookup, const struct blob_index *index, const uint8_t *bytes, size_t length)
+{
+    const uint64_t *filter = lookup->policy->filters + index->filter;
+    const uint32_t filter_bits = index->filter_bits, root = index->roots[BLOB_INNER];
+    uint32_t gram;
+    size_t at = 0;
+
+    for (; at + BLOB_GRAM <= length; at += 2) {
+        memcpy(&gram, bytes + at, sizeof gram);
+        if (__builtin_expect(filter_has(filter, filter_bits, gram), 0))
+            walk_near(lookup, root, bytes, length, at);
+    }
+    /* A key of four bytes can still start just before here. The filter has it with any byte after it. */
+    if (at + BLOB_GRAM - 1 == length) {
+        memcpy(&gram, bytes + at - 1, sizeof gram);
+        if (filter_has(filter, filter_bits, gram >> 8))
+            walk_near(lookup, root, bytes, length, at);
+    }
+}
+
+struct candidates match_candidates(const polrt_policy *policy, polrt_scratch *scratch, enum blob_subject kind,
+                                   struct text subject, bool ends_only)
+{
+    const struct blob_index *index = &policy->indexes[kind];
+    const uint8_t *bytes = (const uint8_t *)subject.at;
+    struct lookup lookup = {policy, scratch, ++scratch->serial, {.items = scratch->candidates}};
+
+    scratch_charge(scratch, ends_only ? 8 : 8 + subject.length);
+    if (index->always.count)
+        add_targets(&lookup, index->always);
+    if (subject.length == 0)
+        return lookup.found;
+    walk(&lookup, index->roots[BLOB_HEAD], bytes, subject.length, 1);
+    walk(&lookup, index->roots[BLOB_TAIL], bytes + subject.length - 1, subject.length, -1);
+    if (ends_only)
+        return lookup.found;
+    if (index->roots[BLOB_INNER] && subject.length >= BLOB_GRAM)
+        scan_inner(&lookup, index, bytes, subject.length);
+    if (index->roots[BLOB_SHORT])
+        for (size_t at = 0; at < subject.length; at++)
+            lookup.found.inner |= walk(&lookup, index->roots[BLOB_SHORT], bytes + at, subject.length - at, 1);
+    return lookup.found;
+}
+
+bool match_pattern(const polrt_policy *policy, polrt_scratch *scratch, const struct blob_pattern *pattern,
+                   struct text subject, bool if_unsure)
+{
+    scratch_charge(scratch, 8 + subject.length);
+    if (pattern->form != BLOB_REGEX)
+        return glob_matches(blob_pattern_text(policy, pattern), pattern->form, pattern->flags & BLOB_CASELESS, subject);
+    enum regex_result result = regex_match(policy, scratch, pattern->detail, subject);
+    return result == REGEX_GAVE_UP ? if_unsure : result == REGEX_YES;
+}
+
+bool match_any(const polrt_policy *policy, polrt_scratch *scratch, struct blob_range patterns, struct text subject,
+               bool if_unsure)
+{
+    for (uint32_t i = 0; i < patterns.count; i++)
+        if (match_pattern(policy, scratch, &policy->patterns[patterns.first + i], subject, if_unsure))
+            return true;
+    return false;
+}
+
+struct candidates match_all(const polrt_policy *policy, polrt_scratch *scratch, enum blob_subject kind,
+                            struct text subject)
+{
+    struct candidates found = match_candidates(policy, scratch, kind, subject, false);
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < found.count; i++)
+        if (match_pattern(policy, scratch, &policy->patterns[found.items[i]], subject, true))
+            found.items[kept++] = found.items[i];
+    found.count = kept;
+    return found;
+}

@@ -1,0 +1,134 @@
+#include "engine/path.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define LONGEST_PATH 4096
+#define MOST_LINKS 40
+
+/* A clean path that grows by components. The caller sees to the room. */
+struct trail {
+    char *bytes;
+    size_t length;
+    size_t fixed; /* the leading slash, or the .. components that cannot be undone */
+};
+
+static void trail_add(struct trail *trail, struct text component)
+{
+    bool up = text_equal(component, TEXT(".."));
+
+    if (component.length == 0 || text_equal(component, TEXT(".")))
+        return;
+    if (up && trail->length > trail->fixed) {
+        do
+            trail->length--;
+        while (trail->length > trail->fixed && trail->bytes[trail->length] != '/');
+        return;
+    }
+    if (up && trail->length && trail->bytes[0] == '/')
+        return;
+    if (trail->length && trail->bytes[trail->length - 1] != '/')
+        trail->bytes[trail->length++] = '/';
+    memcpy(trail->bytes + trail->length, component.at, component.length);
+    trail->length += component.length;
+    if (up)
+        trail->fixed = trail->length;
+}
+
+static bool is_clean(struct text path)
+{
+    if (path.length == 0 || path.at[0] == '.' || path.at[path.length - 1] == '/')
+        return false;
+    for (size_t i = 1; i < path.length; i++)
+        if (path.at[i - 1] == '/' && (path.at[i] == '/' || path.at[i] == '.'))
+            return false;
+    return true;
+}
+
+struct text path_clean(polrt_scratch *scratch, struct text path)
+{
+    if (is_clean(path))
+        return path;
+    struct trail trail = {.bytes = scratch_alloc(scratch, path.length + 1)};
+    if (path_is_absolute(path))
+        trail.bytes[trail.length++] = '/';
+    trail.fixed = trail.length;
+    while (path.length)
+        trail_add(&trail, text_cut(&path, '/'));
+    return trail.length ? (struct text){trail.bytes, trail.length} : TEXT(".");
+}
+
+struct text path_join(polrt_scratch *scratch, struct text folder, struct text path)
+{
+    if (folder.length == 0 || path_is_absolute(path))
+        return path;
+    struct builder joined = {.text = folder};
+    builder_add_byte(scratch, &joined, '/');
+    builder_add(scratch, &joined, path);
+    return joined.text;
+}
+
+struct text path_expand_home(polrt_scratch *scratch, struct text path, struct text home)
+{
+    bool from_home = text_equal(path, TEXT("~")) || text_starts(path, TEXT("~/"));
+    return from_home && home.length ? scratch_concat(scratch, home, text_after(path, 1)) : path;
+}
+
+bool path_within(struct text path, struct text folder, struct text *rest)
+{
+    if (folder.length == 0 || !text_starts(path, folder))
+        return false;
+    bool ends_there = path.length == folder.length || folder.at[folder.length - 1] == '/';
+    if (!ends_there && path.at[folder.length] != '/')
+        return false;
+    *rest = text_after(path, folder.length + !ends_there);
+    return true;
+}
+
+struct text path_relative(polrt_scratch *scratch, struct text path, struct text folder)
+{
+    struct builder way = {0};
+    struct text rest = path;
+
+    while (!path_within(path, folder, &rest) && folder.length > 1) {
+        builder_add(scratch, &way, TEXT("../"));
+        folder.length -= text_base_name(folder).length;
+        folder.length -= folder.length > 1;
+    }
+    builder_add(scratch, &way, rest);
+    return path_clean(scratch, way.text);
+}
+
+struct text path_follow(polrt_scratch *scratch, struct text path)
+{
+    struct trail trail = {scratch_alloc(scratch, LONGEST_PATH), 1, 1};
+    char *target = scratch_alloc(scratch, LONGEST_PATH);
+    size_t missing_at = 0; /* the length of the trail where it stopped existing */
+
+    trail.bytes[0] = '/';
+    for (unsigned links = 0; path.length;) {
+        struct text rest = path, component = text_cut(&rest, '/');
+        size_t before = trail.length;
+        if (before + component.length + 2 > LONGEST_PATH || links > MOST_LINKS)
+            break; /* nor would the kernel go on */
+        path = rest;
+        trail_add(&trail, component);
+        missing_at = trail.length < missing_at ? 0 : missing_at;
+        if (missing_at || trail.length <= before)
+            continue;
+
+        scratch_charge(scratch, 1024);
+        trail.bytes[trail.length] = '\0';
+        ssize_t length = readlink(trail.bytes, target, LONGEST_PATH);
+        if (length > 0) {
+            struct text link = {scratch_string(scratch, (struct text){target, (size_t)length}), (size_t)length};
+            path = scratch_concat(scratch, scratch_concat(scratch, link, TEXT("/")), path);
+            trail.length = target[0] == '/' ? 1 : before;
+            links++;
+        } else if (errno != EINVAL) {
+            missing_at = trail.length;
+        }
+    }
+    struct text followed = {trail.bytes, trail.length};
+    return path.length ? path_clean(scratch, path_join(scratch, followed, path)) : followed;
+}

@@ -1,0 +1,133 @@
+/* Looking up the entries of bin, project, expose, env and network. */
+#include "engine/match/match.h"
+#include "engine/path.h"
+#include "engine/walls.h"
+
+static const struct {
+    const char *name;
+    enum blob_subject subject;
+} lists[] = {
+    [POLRT_BIN_ALLOWED] = {"bin.allowed", BLOB_SUBJECT_BIN},
+    [POLRT_BIN_DENIED] = {"bin.denied", BLOB_SUBJECT_BIN},
+    [POLRT_PROJECT_HIDDEN] = {"project.hidden", BLOB_SUBJECT_PROJECT},
+    [POLRT_PROJECT_READONLY] = {"project.readonly", BLOB_SUBJECT_PROJECT},
+    [POLRT_PROJECT_WRITABLE] = {"project.writable", BLOB_SUBJECT_PROJECT},
+    [POLRT_EXPOSE_READ] = {"expose.read", BLOB_SUBJECT_EXPOSE},
+    [POLRT_EXPOSE_WRITE] = {"expose.write", BLOB_SUBJECT_EXPOSE},
+    [POLRT_EXPOSE_NONE] = {"expose.none", BLOB_SUBJECT_EXPOSE},
+    [POLRT_ENV_HIDDEN] = {"env.hidden", BLOB_SUBJECT_ENV},
+    [POLRT_ENV_ALLOWED] = {"env.allowed", BLOB_SUBJECT_ENV},
+    [POLRT_NETWORK_ALLOWED] = {"network.allowed", BLOB_SUBJECT_NETWORK},
+    [POLRT_NETWORK_DENIED] = {"network.denied", BLOB_SUBJECT_NETWORK},
+    [POLRT_NETWORK_ASK] = {"network.ask", BLOB_SUBJECT_NETWORK},
+    [POLRT_NETWORK_PUBLISH] = {"network.publish", BLOB_SUBJECT_NETWORK},
+};
+
+const char *polrt_list_name(enum polrt_list list)
+{
+    return lists[list].name;
+}
+
+enum blob_subject walls_subject(enum polrt_list list)
+{
+    return lists[list].subject;
+}
+
+static bool describe(const polrt_policy *policy, const struct blob_pattern *entry, struct polrt_entry *out)
+{
+    if (entry)
+        *out = (struct polrt_entry){
+            .list = entry->owner,
+            .text = policy->strings + entry->written,
+            .glob = entry->form != BLOB_EXACT,
+            .file = policy->strings + entry->detail,
+            .line = entry->line,
+        };
+    return entry != NULL;
+}
+
+bool polrt_entry_at(const polrt_policy *policy, size_t index, struct polrt_entry *out)
+{
+    struct blob_range entries = policy->header->entries;
+    return index < entries.count && describe(policy, &policy->patterns[entries.first + index], out);
+}
+
+/* Entries are in the order written, so the later one has the higher address. */
+static const struct blob_pattern *later(const struct blob_pattern *a, const struct blob_pattern *b)
+{
+    return !a || (b && b > a) ? b : a;
+}
+
+static const struct blob_pattern *find(const polrt_policy *policy, polrt_scratch *scratch, enum blob_subject section,
+                                       struct text name)
+{
+    struct candidates found = match_candidates(policy, scratch, section, name, false);
+    const struct blob_pattern *exact = NULL, *glob = NULL;
+
+    for (uint32_t i = 0; i < found.count; i++) {
+        const struct blob_pattern *entry = &policy->patterns[found.items[i]];
+        if (entry->field != BLOB_ENTRY)
+            continue;
+        if (text_equal(blob_pattern_text(policy, entry), name))
+            exact = later(exact, entry);
+        else if ((entry->form != BLOB_EXACT || entry->flags & BLOB_CASELESS) &&
+                 match_pattern(policy, scratch, entry, name, false))
+            glob = later(glob, entry);
+    }
+    return exact ? exact : glob;
+}
+
+bool polrt_entry_find(const polrt_policy *policy, polrt_scratch *scratch, enum polrt_list list, const char *name,
+                      struct polrt_entry *out)
+{
+    scratch_reset(scratch);
+    if (_setjmp(scratch->give_up))
+        return false; /* no name that a file system or a network allows is that long */
+    return describe(policy, find(policy, scratch, walls_subject(list), text_of(name)), out);
+}
+
+static struct text parent_of(struct text path)
+{
+    path.length -= text_base_name(path).length;
+    path.length -= path.length > 1 || (path.length == 1 && path.at[0] != '/');
+    return path;
+}
+
+static const struct blob_pattern *project_entry_over(const polrt_policy *policy, polrt_scratch *scratch,
+                                                     struct text relative)
+{
+    for (; relative.length; relative = parent_of(relative)) {
+        const struct blob_pattern *entry = find(policy, scratch, BLOB_SUBJECT_PROJECT, relative);
+        if (entry || path_is_absolute(relative))
+            return entry;
+    }
+    return find(policy, scratch, BLOB_SUBJECT_PROJECT, TEXT("."));
+}
+
+static const struct blob_pattern *expose_entry_over(const polrt_policy *policy, polrt_scratch *scratch,
+                                                    struct text path, struct text home)
+{
+    for (;; path = parent_of(path)) {
+        const struct blob_pattern *entry = find(policy, scratch, BLOB_SUBJECT_EXPOSE, path);
+        struct text rest;
+        if (path_within(path, home, &rest)) {
+            struct text spelt = rest.length ? scratch_concat(scratch, TEXT("~/"), rest) : TEXT("~");
+            entry = later(entry, find(policy, scratch, BLOB_SUBJECT_EXPOSE, spelt));
+        }
+        if (entry || path.length <= 1)
+            return entry;
+    }
+}
+
+bool polrt_entry_over(const polrt_policy *policy, polrt_scratch *scratch, const char *path, const char *project_root,
+                      const char *home, struct polrt_entry *out)
+{
+    struct text relative;
+
+    scratch_reset(scratch);
+    if (_setjmp(scratch->give_up))
+        return false;
+    if (path_within(text_of(path), text_of(project_root), &relative))
+        return describe(policy, project_entry_over(policy, scratch, relative), out);
+    return describe(policy, expose_entry_over(policy, scratch, text_of(path), text_of(home)), out);
+}
