@@ -3,6 +3,7 @@ runtime_include = include_directories('.')
 subdir('engine')
 subdir('base')
 subdir('audit')
+subdir('http')
 subdir('cli')
 
 programs += {
