@@ -10,9 +10,11 @@ struct source {
     /* What the blob and verdicts call it, the same on any machine: relative to the first file's folder, or as the
      * include spells it (~/x, /x, builtin:x, a URL). */
     const char *name;
-    const char *path; /* where it was read from; NULL for a built-in */
+    const char *path; /* where it was read from, as diagnostics show it; NULL for a built-in or a URL */
     const char *text; /* UTF-8 */
     size_t size;
+    const uint32_t *line_starts; /* offsets into `text`; without them no line is quoted */
+    size_t line_count;
 };
 
 /* Lines and columns count from 1; columns and length are in characters. */
@@ -20,6 +22,9 @@ struct span {
     const struct source *source;
     uint32_t line, column, length;
 };
+
+/* For a message about no place in particular. */
+#define NO_SPAN ((struct span){0})
 
 struct diag {
     FILE *out;

@@ -1,0 +1,56 @@
+compiler_include = include_directories('.')
+
+subdir('emit')
+
+compiler_needs = [base, engine, http, jansson, sodium, dependency('iconv'), dependency('yaml-0.1')]
+compiler_lib = static_library(
+  'compiler',
+  files(
+    'compile.c',
+    'diag.c',
+    'load/builtin.c',
+    'load/inputs.c',
+    'load/load.c',
+    'load/lock.c',
+    'load/remote.c',
+    'merge.c',
+    'names.c',
+    'parse/hosts.c',
+    'parse/parse.c',
+    'parse/read.c',
+    'parse/rules.c',
+    'parse/source.c',
+    'parse/tests.c',
+    'parse/times.c',
+    'parse/tree.c',
+    'parse/walls.c',
+    'parse/when.c',
+    'paths.c',
+    'proposal.c',
+    'suggest.c',
+    'update/changes.c',
+    'update/commit.c',
+    'update/review.c',
+  ),
+  builtin_table,
+  dependencies: [compiler_needs, emit],
+)
+compiler = declare_dependency(
+  link_with: compiler_lib,
+  include_directories: compiler_include,
+  dependencies: compiler_needs,
+)
+
+programs += {
+  'polc': {
+    'sources': files(
+      'cli/init.c',
+      'cli/list.c',
+      'cli/main.c',
+      'cli/output.c',
+      'cli/shared.c',
+      'cli/update.c',
+    ),
+    'dependencies': [compiler],
+  },
+}

@@ -1,0 +1,48 @@
+/* The things that polc can be asked to do. A new one is a function here and a row in main.c. */
+#ifndef COMPILER_CLI_MODES_H
+#define COMPILER_CLI_MODES_H
+
+#include "compile.h"
+
+#include <jansson.h>
+
+enum { STATUS_OK, STATUS_FAILED, STATUS_WRONG_CALL };
+
+/* The options that vary a mode. */
+enum flag { FLAG_JSON, FLAG_AGENT, FLAG_SESSION, FLAG_CWD, FLAG_YES, FLAG_DRY_RUN, FLAG_COUNT };
+
+enum { MAX_OPERANDS = 2 };
+
+struct invocation {
+    struct arena *arena;
+    struct diag *diag;
+    const char *argument;               /* of the mode's own option */
+    const char *operands[MAX_OPERANDS]; /* NULL where absent */
+    const char *flags[FLAG_COUNT];      /* NULL where absent; "" for one that takes no value */
+};
+
+/* Each returns the exit status. */
+typedef int mode_runner(const struct invocation *invocation);
+
+mode_runner mode_output;
+mode_runner mode_explain, mode_explain_path, mode_explain_url, mode_print, mode_dump;
+mode_runner mode_test;
+mode_runner mode_update;
+mode_runner mode_init;
+mode_runner mode_list;
+
+/* ---- What modes share ---- */
+
+/* Compiles the POLICY operand, and is good if `policy` is set. Under --json it also says if a review is needed. */
+struct compilation cli_compile(const struct invocation *invocation);
+
+/* Who calls and from where, by --agent, --session and --cwd. Reports a failure and returns false. */
+bool cli_describe_caller(const struct invocation *invocation, struct polrt_call *call);
+
+/* Any bytes as a JSON string, and NULL as null. */
+json_t *cli_json_text(struct arena *arena, const char *text);
+
+/* Prints one line on stdout, and releases the value. */
+void cli_print_json(json_t *value);
+
+#endif

@@ -1,0 +1,40 @@
+/* From the name of a policy to its files, with all that they include. */
+#ifndef COMPILER_LOAD_H
+#define COMPILER_LOAD_H
+
+#include "load/inputs.h"
+#include "merge.h"
+
+struct loader;
+
+/* Supplies the content of a remote include, or reports why it cannot and returns nothing. */
+typedef struct bytes remote_getter(struct loader *loader, struct item url);
+
+/* Set the first group, and leave the rest zeroed. */
+struct loader {
+    struct arena *arena;
+    struct diag *diag;
+    const char *policy; /* a path or builtin:NAME */
+    bool discovered;    /* found, not named. It came with the project, so it must be YAML, which a person can review */
+    remote_getter *get_remote;
+    void *context;
+
+    /* The result is either files or a blob. */
+    file_list files;
+    bool incomplete; /* a file could not be read */
+    polrt_policy *blob;
+    const struct policy_file *test_file; /* the file that named `policy`, which it has replaced, with `policy: PATH` */
+    input_list inputs;
+
+    /* For remote includes. */
+    struct lock *lock;    /* NULL until one is met */
+    item_list unreviewed; /* those that need `polc --update` */
+};
+
+/* Reports every error, and loads what it can all the same. The caller closes `blob`. */
+void load_policy(struct loader *loader);
+
+/* Reports each include that names a file on this machine, which a remote policy may not do. */
+void load_check_remote_includes(struct diag *diag, const struct policy_file *file);
+
+#endif

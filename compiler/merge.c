@@ -1,0 +1,136 @@
+#include "merge.h"
+
+#include "names.h"
+#include "suggest.h"
+
+/* Each suggestion reads every name, so a file of nothing but mistakes would take quadratic time. */
+enum { MAX_ERRORS_WITH_SUGGESTIONS = 20 };
+
+struct merger {
+    struct arena *arena;
+    struct diag *diag;
+    bool complete;
+    struct document document;
+    struct names policies; /* to items of document.policies, which never moves */
+};
+
+/* ---- Policies ---- */
+
+static void report_unknown_switch(const struct merger *merger, struct item name)
+{
+    struct suggestion suggestion = {.word = name.text};
+    if (merger->diag->errors < MAX_ERRORS_WITH_SUGGESTIONS) {
+        for (size_t i = 0; i < merger->document.policies.count; i++)
+            suggest_consider(&suggestion, merger->document.policies.items[i].name.text);
+    }
+    diag_error(merger->diag, name.span, "there is no included policy named '%s' to switch off%s", name.text,
+               suggest_text(merger->arena, &suggestion, "; 'polc --print' shows their names"));
+}
+
+static void merge_policy(struct merger *merger, const struct written_policy *written)
+{
+    const struct policy *policy = &written->policy;
+    struct policy *earlier = (struct policy *)names_get(&merger->policies, policy->name.text);
+
+    if (!earlier) {
+        if (!written->has_rules && !policy->enabled && merger->complete)
+            report_unknown_switch(merger, policy->name);
+        struct policy *slot = &merger->document.policies.items[merger->document.policies.count++];
+        *slot = *policy;
+        names_put(merger->arena, &merger->policies, policy->name.text, slot);
+    } else if (written->has_rules) {
+        *earlier = *policy;
+    } else if (written->has_enabled && (!policy->enabled || !written->has_settings)) {
+        earlier->enabled = policy->enabled;
+        earlier->name = policy->name;
+    } else if (earlier->name.span.source != policy->name.span.source) {
+        diag_error(merger->diag, policy->name.span,
+                   "this would replace '%s' with a policy that has no rules; give it 'rules', or switch it off with "
+                   "'enabled: false'",
+                   policy->name.text);
+        diag_note(merger->diag, earlier->name.span, "it is defined here");
+    }
+}
+
+static void merge_policies(struct merger *merger, const file_list *files)
+{
+    size_t most = 1;
+    for (size_t i = 0; i < files->count; i++)
+        most += files->items[i]->policies.count;
+    LIST_RESERVE(merger->arena, &merger->document.policies, most);
+
+    for (size_t i = 0; i < files->count; i++) {
+        for (size_t j = 0; j < files->items[i]->policies.count; j++)
+            merge_policy(merger, &files->items[i]->policies.items[j]);
+    }
+}
+
+/* ---- Entries ---- */
+
+/* Lists compete for an entry within their section. This gives the section's first list. */
+static enum polrt_list section_of(enum polrt_list list)
+{
+    static const enum polrt_list starts[] = {POLRT_NETWORK_PUBLISH, POLRT_NETWORK_ALLOWED, POLRT_ENV_HIDDEN,
+                                             POLRT_EXPOSE_READ,     POLRT_PROJECT_HIDDEN,  POLRT_BIN_ALLOWED};
+    size_t i = 0;
+    while (starts[i] > list)
+        i++;
+    return starts[i];
+}
+
+static void merge_entries(struct merger *merger, const file_list *files)
+{
+    struct names last_named[POLRT_NETWORK_PUBLISH + 1] = {0};
+
+    for (size_t i = 0; i < files->count; i++) {
+        for (size_t j = 0; j < files->items[i]->document.entries.count; j++) {
+            const struct entry *entry = &files->items[i]->document.entries.items[j];
+            names_put(merger->arena, &last_named[section_of(entry->list)], entry->item.text, entry);
+        }
+    }
+    for (size_t i = 0; i < files->count; i++) {
+        for (size_t j = 0; j < files->items[i]->document.entries.count; j++) {
+            const struct entry *entry = &files->items[i]->document.entries.items[j];
+            if (names_get(&last_named[section_of(entry->list)], entry->item.text) == entry)
+                LIST_PUSH(merger->arena, &merger->document.entries, *entry);
+        }
+    }
+}
+
+/* ---- The rest ---- */
+
+static void merge_settings(struct merger *merger, const file_list *files)
+{
+    struct document *merged = &merger->document;
+    struct span policies_span = NO_SPAN;
+
+    for (size_t i = 0; i < files->count; i++) {
+        const struct document *document = &files->items[i]->document;
+        merged->sections |= document->sections;
+        merged->tests = document->tests;
+        if (document->notify.url.text)
+            merged->notify = document->notify;
+        if (document->default_span.source) {
+            merged->default_span = document->default_span;
+            merged->default_action = document->default_action;
+        }
+        if (files->items[i]->policies_span.source)
+            policies_span = files->items[i]->policies_span;
+    }
+    if (merged->default_span.source)
+        return;
+    merged->default_action = policies_span.source ? POLRT_DENY : POLRT_ALLOW;
+    if (policies_span.source && merged->policies.count == 0 && merger->diag->errors == 0)
+        diag_warning(merger->diag, policies_span,
+                     "'policies' is empty and there is no 'default_action', so every call is denied");
+}
+
+struct document merge_files(struct arena *arena, struct diag *diag, const file_list *files, bool complete)
+{
+    struct merger merger = {.arena = arena, .diag = diag, .complete = complete};
+
+    merge_policies(&merger, files);
+    merge_entries(&merger, files);
+    merge_settings(&merger, files);
+    return merger.document;
+}

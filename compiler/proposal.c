@@ -1,0 +1,159 @@
+#include "proposal.h"
+
+#include "base/cleanup.h"
+#include "base/display.h"
+#include "load/builtin.h"
+#include "paths.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <string.h>
+
+/* A built-in policy, and globs for the files that show that a project needs it. */
+struct need {
+    const char *builtin;
+    const char *signs[9];
+};
+
+static const struct need agents[] = {
+    {"aider", {".aider*"}}, {"claude", {".claude", "CLAUDE.md"}}, {"cline", {".clinerules"}},
+    {"codex", {".codex"}},  {"gemini", {".gemini", "GEMINI.md"}}, {"opencode", {".opencode", "opencode.json*"}},
+};
+
+static const struct need languages[] = {
+    {"node", {"package.json", "tsconfig.json", "deno.json*"}},
+    {"python", {"pyproject.toml", "requirements*.txt", "setup.cfg", "Pipfile", "*.py"}},
+    {"go", {"go.mod", "go.work", "*.go"}},
+    {"rust", {"Cargo.toml"}},
+    {"c", {"meson.build", "CMakeLists.txt", "configure.ac", "[Mm]akefile", "GNUmakefile", "*.c", "*.cc", "*.cpp"}},
+};
+
+/* What is in these says nothing of the project itself. */
+static const char *const foreign_folders[] = {".*",   "node_modules", "vendor", "third_party",
+                                              "venv", "target",       "build*"};
+
+/* Deep enough for packages/web/package.json, and bounded in case the project is huge. */
+enum { MAX_SURVEY_DEPTH = 3, MAX_SURVEY_FILES = 20000 };
+
+struct survey {
+    struct arena *arena;
+    LIST(const char *) paths; /* from the root, shallowest first */
+};
+
+static bool fits_any(const char *name, const char *const *globs, size_t count)
+{
+    for (size_t i = 0; i < count && globs[i]; i++) {
+        if (fnmatch(globs[i], name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void list_folder(struct survey *survey, const char *root, const char *folder)
+{
+    DIR *listing = opendir(path_from(survey->arena, root, folder));
+    if (!listing)
+        return;
+    for (const struct dirent *entry; survey->paths.count < MAX_SURVEY_FILES && (entry = readdir(listing));) {
+        const char *path = path_from(survey->arena, folder, arena_strdup(survey->arena, entry->d_name));
+        LIST_PUSH(survey->arena, &survey->paths, path);
+    }
+    closedir(listing);
+}
+
+static struct survey survey_project(struct arena *arena, const char *root)
+{
+    struct survey survey = {.arena = arena};
+    size_t next = 0;
+
+    list_folder(&survey, root, ".");
+    for (unsigned depth = 1; depth < MAX_SURVEY_DEPTH; depth++) {
+        for (size_t end = survey.paths.count; next < end; next++) {
+            const char *path = survey.paths.items[next];
+            if (!fits_any(path_last_name(path), foreign_folders, COUNT_OF(foreign_folders)))
+                list_folder(&survey, root, path);
+        }
+    }
+    return survey;
+}
+
+/* The comment for a built-in that the project shows a sign of, or NULL. */
+static const char *find_sign(const struct survey *survey, const struct need *need)
+{
+    for (size_t sign = 0; sign < COUNT_OF(need->signs); sign++) {
+        for (size_t i = 0; need->signs[sign] && i < survey->paths.count; i++) {
+            const char *path = survey->paths.items[i];
+            if (fits_any(path_last_name(path), &need->signs[sign], 1))
+                return arena_printf(survey->arena, "found %s", display_text(survey->arena, path));
+        }
+    }
+    return NULL;
+}
+
+/* Only what this build holds is proposed, so that the proposal always compiles. */
+static bool add_include(struct arena *arena, const char **text, const char *builtin, const char *comment)
+{
+    const char *name = arena_printf(arena, BUILTIN_PREFIX "%s", builtin);
+    if (!comment || !builtin_find(name))
+        return false;
+    *text = arena_printf(arena, "%s  - %-17s # %s\n", *text, name, comment);
+    return true;
+}
+
+/* Returns whether a built-in allows this very program. claude-code gets the policy of claude, but is not in it. */
+static bool add_agent(struct arena *arena, const char **text, const char *agent)
+{
+    const char *name = path_last_name(agent);
+
+    for (size_t i = 0; i < COUNT_OF(agents); i++) {
+        size_t length = strlen(agents[i].builtin);
+        if (strncmp(name, agents[i].builtin, length) == 0 && (!name[length] || name[length] == '-'))
+            return add_include(arena, text, agents[i].builtin, "the agent's own files and programs") &&
+                   strcmp(agent, agents[i].builtin) == 0;
+    }
+    return false;
+}
+
+static const char *single_quoted(struct arena *arena, const char *text)
+{
+    char *doubled = arena_alloc(arena, strlen(text) + 1, 2), *out = doubled;
+    for (; *text; text++) {
+        if (*text == '\'')
+            *out++ = '\'';
+        *out++ = *text;
+    }
+    return arena_printf(arena, "'%s'", doubled);
+}
+
+const char *proposal_for_project(struct arena *arena, const char *root, const char *agent)
+{
+    const struct survey survey = survey_project(arena, root);
+    const char *text = "# What a coding agent may run, touch and reach in this project.\n"
+                       "# See all of it with `polc --print`, and try it with `polc --explain COMMAND`.\n"
+                       "include:\n";
+
+    add_include(arena, &text, "base", "hides secrets, and allows the everyday programs");
+    add_include(arena, &text, "standard", "stops destructive commands, and asks about risky ones");
+    bool agent_allowed = !agent || add_agent(arena, &text, agent);
+    for (size_t i = 0; !agent && i < COUNT_OF(agents); i++)
+        add_include(arena, &text, agents[i].builtin, find_sign(&survey, &agents[i]));
+    add_include(arena, &text, "git", "version control");
+    for (size_t i = 0; i < COUNT_OF(languages); i++)
+        add_include(arena, &text, languages[i].builtin, find_sign(&survey, &languages[i]));
+
+    const char *programs = "# bin:\n#   allowed: [jq]           # more programs\n";
+    if (!agent_allowed) {
+        const char *in_project = path_below(root, agent);
+        const char *entry = single_quoted(arena, in_project ? arena_printf(arena, "./%s", in_project) : agent);
+        programs = arena_printf(arena, "bin:\n  allowed: [%s]\n", entry);
+    }
+    return arena_printf(arena,
+                        "%s\n"
+                        "# What you write below overrides the includes.\n"
+                        "%s"
+                        "# project:\n"
+                        "#   hidden: [data/private]  # files that the agent must not see\n"
+                        "# expose:\n"
+                        "#   read: [~/datasets]      # folders outside the project\n",
+                        text, programs);
+}
