@@ -45,6 +45,7 @@ subdir('include')
 subdir('runtime')
 subdir('shim')
 subdir('policies')
+subdir('schema')
 subdir('compiler')
 
 built = {}

@@ -1,0 +1,1 @@
+install_data('policy.schema.json')
