@@ -1,5 +1,6 @@
 # One harness for each NAME_fuzz.c, with what it links. Its seeds are in seeds/NAME/, its dictionary is NAME.dict.
 harnesses = {
+  'matcher': [oracle],
   'policy': [compiler],
 }
 

@@ -1,6 +1,7 @@
 # One cmocka program for each NAME_test.c, with what it links.
 unit_tests = {
   'base': [base],
+  'matcher_property': [oracle],
   'policy': [compiler],
 }
 
