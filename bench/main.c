@@ -17,6 +17,7 @@ static const struct topic {
     const char *name;
     void (*run)(const struct bench *bench);
 } topics[] = {
+    {"matcher", bench_matcher},
     {"scaling", bench_scaling},
 };
 

@@ -1,11 +1,14 @@
 bench_topics = files(
+  'matcher.c',
   'scaling.c',
 )
+
+hyperscan = dependency('libhs', required: get_option('hyperscan'), include_type: 'system')
 
 executable(
   'bench',
   bench_topics,
-  files('main.c', 'measure.c', 'report.c', 'workload.c'),
-  c_args: '-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()),
-  dependencies: [base, engine, jansson],
+  files('engine.c', 'main.c', 'measure.c', 'report.c', 'workload.c'),
+  c_args: ['-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()), hyperscan.found() ? '-DHAVE_HYPERSCAN' : []],
+  dependencies: [base, engine, hyperscan, jansson],
 )
