@@ -1,0 +1,70 @@
+"""What ./dev concludes from test reports, and what it does about missing packages."""
+
+import json
+import shutil
+import sys
+
+import pytest
+
+PASSING = "[ RUN      ] a\n[       OK ] a\n[ RUN      ] b\n[       OK ] b\n"
+JUNIT = """
+    <testsuites><testsuite>
+      <testcase classname="t" name="good"/>
+      <testcase classname="t" name="absent"><skipped/></testcase>
+      %s
+    </testsuite></testsuites>
+"""
+
+
+@pytest.mark.parametrize(
+    "result, output, more_cases, failed_steps, last_line",
+    [
+        ("OK", PASSING, "", "", "3 passed, 0 failed"),
+        ("OK", "not cmocka", "", "", "2 passed, 0 failed"),
+        ("FAIL", PASSING + "[  FAILED  ] c\n", "", "unit\n", "3 passed, 1 failed"),
+        ("FAIL", PASSING, "", "unit\n", "3 passed, 1 failed"),
+        ("TIMEOUT", "", "", "unit\n", "1 passed, 1 failed"),
+        ("OK", PASSING, "<testcase><failure/></testcase><testcase><error/></testcase>", "e2e\n", "3 passed, 2 failed"),
+        ("OK", PASSING, "", "e2e\nlint\n", "3 passed, 2 failed"),
+    ],
+)
+def test_every_failure_is_counted_once(world, source, result, output, more_cases, failed_steps, last_line):
+    world.write("unit.json", json.dumps({"name": "program", "result": result, "stdout": output}))
+    world.write("e2e.xml", JUNIT % more_cases)
+    world.write("failed-steps", failed_steps)
+    status = 0 if last_line.endswith(" 0 failed") else 1
+    tally = world.run(sys.executable, source / "scripts/tally.py", world.project, status=status)
+    assert tally.stdout.splitlines()[-2:] == ["1 skipped", last_line]
+
+
+def test_a_run_without_tests_fails(world, source):
+    world.write("failed-steps", "")
+    world.run(sys.executable, source / "scripts/tally.py", world.project, status=1)
+
+
+@pytest.fixture
+def need(world, source):
+    """Calls `need` on a machine that has nothing but stubs."""
+    world.write("scripts/packages.txt", "# note\n\na here command there\na old,new command absent\nb other command absent\n")
+    world.stub("there")
+    (world.stubs / "env").symlink_to(shutil.which("env"))
+    script = f"set -euo pipefail; PATH={world.stubs}; source {source}/scripts/packages.sh; need a"
+    return lambda status: world.run("bash", "-c", script, status=status)
+
+
+def test_without_apt_the_missing_packages_are_named(need):
+    assert need(status=1).stderr.endswith("Debian packages: new\n")
+
+
+def test_without_sudo_the_command_to_run_is_named(world, need):
+    apt = world.stub("apt-get")
+    assert "as root, run: apt-get install new" in need(status=1).stderr
+    assert not apt.ran
+
+
+def test_only_what_is_missing_is_installed(world, need):
+    sudo, apt = world.stub("sudo", then='exec "$@"'), world.stub("apt-get")
+    world.stub("apt-cache", then='echo "Candidate: 1.0"')
+    need(status=0)
+    assert sudo.ran
+    assert apt.calls[-1].endswith("install -y --no-install-recommends old")
