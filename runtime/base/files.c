@@ -10,9 +10,11 @@
 char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size)
 {
     AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0)
-        return NULL;
+    return fd < 0 ? NULL : file_read_fd(arena, fd, limit, size);
+}
 
+char *file_read_fd(struct arena *arena, int fd, size_t limit, size_t *size)
+{
     LIST(char) bytes = {0};
     for (;;) {
         LIST_RESERVE(arena, &bytes, 4096);

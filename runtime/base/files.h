@@ -9,6 +9,7 @@
 
 /* The contents, with a NUL after them. More than `limit` bytes is EFBIG. */
 char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size);
+char *file_read_fd(struct arena *arena, int fd, size_t limit, size_t *size);
 
 bool file_write_all(int fd, const void *bytes, size_t size);
 

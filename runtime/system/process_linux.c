@@ -1,0 +1,92 @@
+#include "system/process.h"
+
+#include "base/cleanup.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+/* Fields of /proc/PID/stat, as proc(5) numbers them. */
+enum { FIELD_PARENT = 4, FIELD_GROUP = 5, FIELD_SESSION = 6, FIELD_STARTED = 22 };
+
+bool process_facts(pid_t pid, struct process_facts *out)
+{
+    char path[32], text[1024];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
+    if (length <= 0)
+        return false;
+    text[length] = '\0';
+
+    /* PID (NAME) STATE NUMBER..., where NAME may hold anything. */
+    char *name = strchr(text, '('), *next = strrchr(text, ')');
+    if (!name || !next || strlen(next) < 3)
+        return false;
+    snprintf(out->name, sizeof out->name, "%.*s", (int)(next - name - 1), name + 1);
+    out->ended = next[2] == 'Z';
+    out->stopped = next[2] == 'T';
+    next += 3;
+
+    long long fields[FIELD_STARTED + 1];
+    for (int field = FIELD_PARENT; field <= FIELD_STARTED; field++)
+        fields[field] = strtoll(next, &next, 10);
+    out->parent = (pid_t)fields[FIELD_PARENT];
+    out->group = (pid_t)fields[FIELD_GROUP];
+    out->session = (pid_t)fields[FIELD_SESSION];
+    out->started = (uint64_t)fields[FIELD_STARTED];
+    return true;
+}
+
+struct process_list process_list_all(struct arena *arena)
+{
+    struct process_list list = {0};
+    DIR *folder = opendir("/proc");
+    if (!folder)
+        return list;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0)
+            LIST_PUSH(arena, &list, pid);
+    }
+    closedir(folder);
+    return list;
+}
+
+pid_t process_of_peer(int socket_fd)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(socket_fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid > 0 ? peer.pid : -1;
+}
+
+bool process_adopt_orphans(void)
+{
+    return prctl(PR_SET_CHILD_SUBREAPER, 1UL) == 0;
+}
+
+void process_refuse_tracers(void)
+{
+    prctl(PR_SET_DUMPABLE, 0UL);
+}
+
+const char *process_own_path(struct arena *arena)
+{
+    char path[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+    return length < 0 ? NULL : arena_copy(arena, path, (size_t)length);
+}
+
+char *const *process_environment(void)
+{
+    return environ;
+}
+
+bool process_pipe(int ends[2])
+{
+    return pipe2(ends, O_CLOEXEC) == 0;
+}

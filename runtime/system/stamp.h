@@ -1,0 +1,19 @@
+/* Telling that a file has changed without reading it. */
+#ifndef SYSTEM_STAMP_H
+#define SYSTEM_STAMP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* All zero for a file that is not there. It has no padding, so it can be compared and hashed as bytes. */
+struct stamp {
+    uint64_t device, inode, size;
+    int64_t changed_ns; /* ctime since 1970, which no program can set back */
+};
+
+/* Follows symbolic links. A folder's stamp ignores its contents. */
+struct stamp stamp_of(const char *path);
+
+bool stamp_equal(struct stamp a, struct stamp b);
+
+#endif
