@@ -6,11 +6,11 @@
 #include <string.h>
 
 enum {
-    MAX_ERRORS_SHOWN = 200,
     MAX_MESSAGE_BYTES = 2000,
     /* How much of a long line is quoted, in characters. */
     CONTEXT_BEFORE = 80,
     CONTEXT_AFTER = 120,
+    MAX_COLUMN_QUOTED = 20000, /* finding a column means walking to it */
 };
 
 struct severity {
@@ -74,7 +74,7 @@ static struct excerpt make_excerpt(struct arena *arena, struct span span)
 __attribute__((format(printf, 4, 0))) static void report(const struct diag *diag, struct severity severity,
                                                          struct span span, const char *format, va_list args)
 {
-    if (diag->errors > MAX_ERRORS_SHOWN)
+    if (diag->errors > DIAG_MAX_ERRORS_SHOWN)
         return;
     AUTO_ARENA struct arena arena = {0};
     bool coloured = display_has_colour(diag->out);
@@ -90,7 +90,7 @@ __attribute__((format(printf, 4, 0))) static void report(const struct diag *diag
     fprintf(diag->out, "%s%s:%s %s%s:%s %s%s\n", bold, place, reset, colour, severity.label, reset,
             display_bytes(&arena, message, length), message[length] ? "..." : "");
 
-    if (!source || span.line == 0 || span.line > source->line_count)
+    if (!source || span.line == 0 || span.line > source->line_count || span.column > MAX_COLUMN_QUOTED)
         return;
     struct excerpt excerpt = make_excerpt(&arena, span);
     char *tildes = ARENA_NEW(&arena, char, excerpt.underline + 1);
@@ -100,8 +100,8 @@ __attribute__((format(printf, 4, 0))) static void report(const struct diag *diag
 
 void diag_error(struct diag *diag, struct span span, const char *format, ...)
 {
-    if (++diag->errors == MAX_ERRORS_SHOWN + 1)
-        fprintf(diag->out, "polc: more than %d errors; the rest are not shown\n", MAX_ERRORS_SHOWN);
+    if (++diag->errors == DIAG_MAX_ERRORS_SHOWN + 1)
+        fprintf(diag->out, "polc: more than %d errors; the rest are not shown\n", DIAG_MAX_ERRORS_SHOWN);
     va_list args;
     va_start(args, format);
     report(diag, (struct severity){"error", "\033[1;31m"}, span, format, args);

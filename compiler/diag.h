@@ -26,6 +26,8 @@ struct span {
 /* For a message about no place in particular. */
 #define NO_SPAN ((struct span){0})
 
+enum { DIAG_MAX_ERRORS_SHOWN = 200 };
+
 struct diag {
     FILE *out;
     unsigned errors;

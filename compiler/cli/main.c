@@ -233,6 +233,7 @@ int main(int argc, char **argv)
 
     /* Past a limit on file size, a write must fail and be cleaned up after, not end the program. */
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* an ignored one is inherited, and would lose the helper's exit status */
     int status = run(&(struct invocation){.arena = &arena, .diag = &diag}, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         diag_error(&diag, NO_SPAN, "cannot write to the standard output: %s", strerror(errno));

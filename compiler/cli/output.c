@@ -8,6 +8,7 @@
 #include "paths.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +48,8 @@ static const char *write_blob(const struct compilation *compilation, const char 
     if (S_ISREG(existing.st_mode)) {
         if (is_an_input(&compilation->loader.inputs, &existing))
             return "it is one of the policy's own sources";
+        if (fnmatch("*.yml", path, 0) == 0 || fnmatch("*.yaml", path, 0) == 0)
+            return "that would replace a YAML file; -o names the output, as in: polc POLICY -o policy.bin";
         return realpath(path, resolved) && file_replace(resolved, blob, size, 0666) ? NULL : strerror(errno);
     }
 

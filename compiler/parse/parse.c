@@ -152,7 +152,7 @@ static void key_notify(const struct reader *reader, struct field field, void *ta
     if (field_is_empty(field) && field.node->kind != NODE_LIST)
         return;
     notify->platform = "auto";
-    read_mapping(reader, field, keys, notify);
+    read_sparse_mapping(reader, field, keys, notify);
     if (!notify->on)
         notify->on = 1U << POLRT_DENY | 1U << POLRT_ASK;
 }

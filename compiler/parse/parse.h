@@ -8,8 +8,8 @@
 /* An item of `policies`, with what the merge needs to tell a definition from a switch. */
 struct written_policy {
     struct policy policy;
-    bool has_rules, has_enabled; /* the key is present */
-    bool has_settings;           /* so is `match` or `priority` */
+    bool has_rules, has_enabled; /* the key has a value */
+    bool has_settings;           /* so has `match` or `priority` */
 };
 
 struct policy_file {

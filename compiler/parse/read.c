@@ -77,6 +77,9 @@ static const struct key *find_key(const struct key *keys, const char *name)
 static const char *report_unknown_key(const struct reader *reader, struct field field, const struct key *keys,
                                       const struct node *unknown)
 {
+    if (reader->diag->errors > DIAG_MAX_ERRORS_SHOWN) /* guessing is slow, and nobody would see it */
+        return NULL;
+
     AUTO_ARENA struct arena scratch = {0};
     struct suggestion suggestion = {.word = unknown->text};
     const char *all = NULL;
@@ -101,7 +104,8 @@ static struct field field_of(struct member member)
     return (struct field){.node = member.value, .name = member.key->text, .span = member.key->span};
 }
 
-bool read_mapping(const struct reader *reader, struct field field, const struct key *keys, void *target)
+static bool read_keys(const struct reader *reader, struct field field, const struct key *keys, void *target,
+                      bool skip_nulls)
 {
     if (!expect_mapping(reader, field))
         return false;
@@ -110,6 +114,8 @@ bool read_mapping(const struct reader *reader, struct field field, const struct 
     for (size_t i = 0; i < field.node->members.count; i++) {
         struct member member = field.node->members.items[i];
         const struct key *key = find_key(keys, member.key->text);
+        if (key && skip_nulls && !key->required && member.value->kind == NODE_NULL)
+            continue;
         if (key) {
             struct field value = field_of(member);
             value.tag = key->tag;
@@ -126,6 +132,16 @@ bool read_mapping(const struct reader *reader, struct field field, const struct 
             diag_error(reader->diag, field.span, "%s needs the key '%s'", field_title(reader, field), keys[row].name);
     }
     return true;
+}
+
+bool read_mapping(const struct reader *reader, struct field field, const struct key *keys, void *target)
+{
+    return read_keys(reader, field, keys, target, false);
+}
+
+bool read_sparse_mapping(const struct reader *reader, struct field field, const struct key *keys, void *target)
+{
+    return read_keys(reader, field, keys, target, true);
 }
 
 void read_pairs(const struct reader *reader, struct field field, field_reader *each, void *target)
@@ -163,8 +179,10 @@ static bool is_plain(const struct node *node)
 
 bool read_text(const struct reader *reader, struct field field, struct item *out)
 {
-    if (field.node->kind != NODE_SCALAR)
-        return read_mismatch(reader, field, "text");
+    if (field.node->kind != NODE_SCALAR) {
+        read_mismatch(reader, field, "text");
+        return false;
+    }
     *out = (struct item){field.node->text, field.node->span};
     return true;
 }
@@ -248,6 +266,8 @@ bool read_choice(const struct reader *reader, struct field field, const struct c
         *out = found->value;
         return true;
     }
+    if (reader->diag->errors > DIAG_MAX_ERRORS_SHOWN)
+        return false;
 
     AUTO_ARENA struct arena scratch = {0};
     struct suggestion suggestion = {.word = scalar ? field.node->text : ""};

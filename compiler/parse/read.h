@@ -59,6 +59,9 @@ bool field_is_empty(struct field field);
 /* A key with no value counts as an empty mapping. False if it is no mapping. */
 bool read_mapping(const struct reader *reader, struct field field, const struct key *keys, void *target);
 
+/* The same, where an optional key with no value is as good as absent. Rampart reads its mappings so. */
+bool read_sparse_mapping(const struct reader *reader, struct field field, const struct key *keys, void *target);
+
 /* A mapping whose keys are the author's own. Each field that `each` gets is named after its key. */
 void read_pairs(const struct reader *reader, struct field field, field_reader *each, void *target);
 

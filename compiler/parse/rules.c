@@ -93,7 +93,7 @@ static void key_webhook(const struct reader *reader, struct field field, void *t
     struct rule *rule = target;
 
     rule->webhook.timeout_ms = DEFAULT_WEBHOOK_MS;
-    read_mapping(reader, field, keys, rule);
+    read_sparse_mapping(reader, field, keys, rule);
 }
 
 static void key_ask(const struct reader *reader, struct field field, void *target)
@@ -103,14 +103,13 @@ static void key_ask(const struct reader *reader, struct field field, void *targe
         {.name = "headless_only", .read = key_bool, .offset = offsetof(struct rule, ask_headless_only)},
         {0},
     };
-    read_mapping(reader, field, keys, target);
+    read_sparse_mapping(reader, field, keys, target);
 }
 
 static void key_expires_at(const struct reader *reader, struct field field, void *target)
 {
     struct rule *rule = target;
-    if (field.node->kind != NODE_NULL)
-        rule->expires = read_timestamp(reader, field, &rule->expires_at);
+    rule->expires = read_timestamp(reader, field, &rule->expires_at);
 }
 
 static void key_added(const struct reader *reader, struct field field, void *target)
@@ -161,7 +160,7 @@ static void add_rule(const struct reader *reader, struct field field, void *targ
     struct rule rule = {.span = field.node->span, .action = POLRT_DENY, .when.always = true};
     unsigned errors = reader->diag->errors;
 
-    if (!read_mapping(reader, field, keys, &rule))
+    if (!read_sparse_mapping(reader, field, keys, &rule))
         return;
     if (reader->diag->errors == errors)
         fit_settings_to_action(reader, field.node, &rule);
@@ -200,7 +199,13 @@ static void key_match(const struct reader *reader, struct field field, void *tar
         {.name = "session", .read = key_match_globs, .offset = offsetof(struct policy, sessions)},
         {0},
     };
-    read_mapping(reader, field, keys, target);
+    read_sparse_mapping(reader, field, keys, target);
+}
+
+static bool has_value(const struct node *mapping, const char *key)
+{
+    const struct member *member = tree_find(mapping, key);
+    return member && member->value->kind != NODE_NULL;
 }
 
 static void add_policy(const struct reader *reader, struct field field, void *target)
@@ -217,16 +222,16 @@ static void add_policy(const struct reader *reader, struct field field, void *ta
     struct policy_file *file = target;
     struct written_policy written = {.policy = {.priority = DEFAULT_PRIORITY, .enabled = true}};
 
-    if (!read_mapping(reader, field, keys, &written.policy))
+    if (!read_sparse_mapping(reader, field, keys, &written.policy))
         return;
     if (!written.policy.name.text) { /* already reported; the policy is kept so that its patterns are checked too */
         struct span span = field.node->span;
         const char *name = arena_printf(reader->arena, "(policy %zu)", file->policies.count + 1);
         written.policy.name = (struct item){name, span};
     }
-    written.has_rules = tree_find(field.node, "rules") != NULL;
-    written.has_enabled = tree_find(field.node, "enabled") != NULL;
-    written.has_settings = tree_find(field.node, "match") || tree_find(field.node, "priority");
+    written.has_rules = has_value(field.node, "rules");
+    written.has_enabled = has_value(field.node, "enabled");
+    written.has_settings = has_value(field.node, "match") || has_value(field.node, "priority");
     LIST_PUSH(reader->arena, &file->policies, written);
 }
 

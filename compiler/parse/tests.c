@@ -71,7 +71,7 @@ static void add_test(const struct reader *reader, struct field field, void *targ
     struct document *document = target;
     struct test test = {.name.span = field.node->span, .agent = "test"};
 
-    if (!read_mapping(reader, field, keys, &test) || !test.tool)
+    if (!read_sparse_mapping(reader, field, keys, &test) || !test.tool)
         return;
     if (!test.name.text)
         test.name.text = test.params.count > 0 ? test.params.items[0].value.text : test.tool;

@@ -332,11 +332,26 @@ static const struct node *build_stream(struct builder *builder)
     return NULL;
 }
 
+/* libyaml takes quadratic time over these directives, and no policy has a use for one. */
+static bool report_tag_directive(struct diag *diag, const struct source *source)
+{
+    for (size_t i = 0; i < source->line_count; i++) {
+        size_t at = source->line_starts[i];
+        if (source->size - at >= strlen("%TAG") && memcmp(source->text + at, "%TAG", strlen("%TAG")) == 0) {
+            diag_error(diag, source_span_at(source, at), "a policy cannot have a %%TAG directive");
+            return true;
+        }
+    }
+    return false;
+}
+
 const struct node *tree_parse(struct arena *arena, struct diag *diag, const struct source *source,
                               struct tree_usage *usage)
 {
     struct builder builder = {.arena = arena, .diag = diag, .source = source, .usage = usage};
 
+    if (report_tag_directive(diag, source))
+        return NULL;
     if (!yaml_parser_initialize(&builder.parser))
         arena_out_of_memory();
     yaml_parser_set_encoding(&builder.parser, YAML_UTF8_ENCODING);

@@ -62,11 +62,9 @@ static void key_agent_depth(const struct reader *reader, struct field field, voi
     };
     struct when *when = target;
 
-    if (field.node->kind == NODE_NULL)
-        return;
     when->has_depth = true;
     when->depth_max = UINT32_MAX;
-    read_mapping(reader, field, keys, when);
+    read_sparse_mapping(reader, field, keys, when);
 }
 
 /* ---- call_count ---- */
@@ -75,7 +73,7 @@ static void key_count_gte(const struct reader *reader, struct field field, void 
 {
     struct when *when = target;
     int64_t count = 0;
-    if (read_integer(reader, field, 1, MAX_CALL_COUNT, &count))
+    if (read_integer(reader, field, 0, MAX_CALL_COUNT, &count))
         when->count.at_least = (uint32_t)count;
 }
 
@@ -100,7 +98,7 @@ static void key_call_count(const struct reader *reader, struct field field, void
         {.name = "tool", .read = key_text, .offset = offsetof(struct when, count.tool)},
         {0},
     };
-    read_mapping(reader, field, keys, target);
+    read_sparse_mapping(reader, field, keys, target);
 }
 
 /* ---- The whole ---- */
@@ -128,23 +126,27 @@ static const struct key when_keys[] = {
     {0},
 };
 
+/* As in Rampart, a key with nothing in it is no condition. */
+static bool is_condition(const struct when *when, struct member member)
+{
+    if (strcmp(member.key->text, "call_count") == 0)
+        return when->count.at_least > 0;
+    return strcmp(member.key->text, "default") != 0 && !field_is_empty((struct field){.node = member.value});
+}
+
 void key_when(const struct reader *reader, struct field field, void *target)
 {
     struct when *when = target;
     unsigned errors = reader->diag->errors;
 
     when->always = false;
-    read_mapping(reader, field, when_keys, when);
+    read_sparse_mapping(reader, field, when_keys, when);
     if (reader->diag->errors != errors)
         return;
 
-    /* As in Rampart, a condition with nothing in it is no condition. */
     bool has_condition = false;
-    for (size_t i = 0; i < field.node->members.count; i++) {
-        struct member member = field.node->members.items[i];
-        if (strcmp(member.key->text, "default") != 0 && !field_is_empty((struct field){.node = member.value}))
-            has_condition = true;
-    }
+    for (size_t i = 0; i < field.node->members.count; i++)
+        has_condition = has_condition || is_condition(when, field.node->members.items[i]);
     if (when->always && has_condition)
         diag_warning(reader->diag, field.span,
                      "'default: true' matches every call, so the conditions beside it do nothing");

@@ -141,6 +141,8 @@ static void depth_bounds_become_one_range(void **state)
 static void a_rule_without_conditions_always_matches(void **state)
 {
     assert_true(rule_with(*state, "message: m").when.always);
+    assert_true(rule_with(*state, "when: , webhook: null, once: ~").when.always);
+    assert_true(rule_with(*state, "when: {call_count: {gte: 0, window: 1h}, agent_depth: null}").when.always);
     assert_true(rule_with(*state, "when: {}").when.always);
     assert_true(rule_with(*state, "when: {command_matches: []}").when.always);
     assert_true(rule_with(*state, "when: {default: true, command_matches: ls}").when.always);
