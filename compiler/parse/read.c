@@ -163,7 +163,7 @@ void read_list(const struct reader *reader, struct field field, field_reader *ea
         return;
     }
     field.in_list = true;
-    for (size_t i = 0; i < list->members.count; i++) {
+    for (size_t i = 0; i < list->members.count && reader->diag->errors <= DIAG_MAX_ERRORS_SHOWN; i++) {
         field.node = list->members.items[i].value;
         field.span = field.node->span;
         each(reader, field, target);

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <yaml.h>
 
-enum { MAX_DEPTH = 32, MAX_NODES = 2000000, MAX_TEXT_BYTES = 64 * MIB };
+enum { MAX_DEPTH = 32, MAX_NODES = 4000000, MAX_ALIASED_NODES = 500000, MAX_TEXT_BYTES = 64 * MIB };
 
 struct builder {
     struct arena *arena;
@@ -23,7 +23,7 @@ struct builder {
 /* A finished node, and what each alias to it costs. */
 struct anchor {
     const struct node *node;
-    struct tree_usage size;
+    struct tree_size size;
     unsigned height;
 };
 
@@ -104,16 +104,16 @@ static bool advance(struct builder *builder)
 
 /* ---- Nodes ---- */
 
-static bool within_limits(struct builder *builder, struct tree_usage size, unsigned depth)
+static bool within_limits(struct builder *builder, struct tree_size size, unsigned depth)
 {
-    builder->usage->nodes += size.nodes;
-    builder->usage->bytes += size.bytes;
+    builder->usage->size.nodes += size.nodes;
+    builder->usage->size.bytes += size.bytes;
     if (depth > builder->deepest)
         builder->deepest = depth;
 
     if (depth > MAX_DEPTH)
         diag_error(builder->diag, event_span(builder), "nested deeper than the limit of %d levels", MAX_DEPTH);
-    else if (builder->usage->nodes > MAX_NODES || builder->usage->bytes > MAX_TEXT_BYTES)
+    else if (builder->usage->size.nodes > MAX_NODES || builder->usage->size.bytes > MAX_TEXT_BYTES)
         diag_error(builder->diag, event_span(builder),
                    "too large: the limit is %d values and %d MiB of text, with includes and aliases expanded",
                    MAX_NODES, MAX_TEXT_BYTES / MIB);
@@ -156,7 +156,7 @@ static struct node *build_scalar(struct builder *builder, unsigned depth)
 {
     size_t length = builder->event.data.scalar.length;
     const char *tag = (const char *)builder->event.data.scalar.tag;
-    if (!within_limits(builder, (struct tree_usage){1, length}, depth))
+    if (!within_limits(builder, (struct tree_size){1, length}, depth))
         return NULL;
 
     struct node *node = new_node(builder, NODE_SCALAR);
@@ -176,13 +176,19 @@ static const struct node *follow_alias(struct builder *builder, unsigned depth)
 {
     const char *name = (const char *)builder->event.data.alias.anchor;
     const struct anchor *anchor = names_get(&builder->anchors, name);
+    builder->usage->aliased_nodes += anchor ? anchor->size.nodes : 0;
+    if (builder->usage->aliased_nodes > MAX_ALIASED_NODES) {
+        diag_error(builder->diag, event_span(builder), "too large: aliases add more than the limit of %d values",
+                   MAX_ALIASED_NODES);
+        return NULL;
+    }
     if (anchor)
         return within_limits(builder, anchor->size, depth + anchor->height) ? anchor->node : NULL;
 
     diag_error(builder->diag, event_span(builder),
                "'*%s' is an alias, but no anchor '&%s' ends before it; if it is a pattern, put it in quotes", name,
                name);
-    return within_limits(builder, (struct tree_usage){1, 0}, depth) ? new_node(builder, NODE_BROKEN) : NULL;
+    return within_limits(builder, (struct tree_size){1, 0}, depth) ? new_node(builder, NODE_BROKEN) : NULL;
 }
 
 /* Adds the members of `from` whose keys the mapping lacks. */
@@ -245,7 +251,7 @@ static const struct node *build_node(struct builder *builder, unsigned depth);
 
 static struct node *build_collection(struct builder *builder, unsigned depth, bool mapping)
 {
-    if (!within_limits(builder, (struct tree_usage){1, 0}, depth))
+    if (!within_limits(builder, (struct tree_size){1, 0}, depth))
         return NULL;
     struct node *node = new_node(builder, mapping ? NODE_MAPPING : NODE_LIST);
     const yaml_event_t *event = &builder->event;
@@ -290,7 +296,7 @@ static const struct node *build_node(struct builder *builder, unsigned depth)
         return follow_alias(builder, depth);
 
     const char *name = anchor_name(builder);
-    struct tree_usage before = *builder->usage;
+    struct tree_size before = builder->usage->size;
     unsigned deepest_outside = builder->deepest;
 
     builder->deepest = depth;
@@ -300,7 +306,8 @@ static const struct node *build_node(struct builder *builder, unsigned depth)
     if (node && name) {
         struct anchor *anchor = ARENA_NEW(builder->arena, struct anchor, 1);
         anchor->node = node;
-        anchor->size = (struct tree_usage){builder->usage->nodes - before.nodes, builder->usage->bytes - before.bytes};
+        anchor->size =
+            (struct tree_size){builder->usage->size.nodes - before.nodes, builder->usage->size.bytes - before.bytes};
         anchor->height = builder->deepest - depth;
         names_put(builder->arena, &builder->anchors, name, anchor);
     }

@@ -29,9 +29,15 @@ struct node {
     LIST(struct member) members;
 };
 
-/* What the files of one compilation have come to, with each alias counted at its full size. Starts zeroed. */
-struct tree_usage {
+/* Each alias counts at the full size of what it names. */
+struct tree_size {
     size_t nodes, bytes;
+};
+
+/* What the files of one compilation have come to. Starts zeroed. */
+struct tree_usage {
+    struct tree_size size;
+    size_t aliased_nodes;
 };
 
 /* An empty file gives a null node. After a syntax error or past a limit there is no tree, and the result is NULL. */
