@@ -3,18 +3,19 @@
 #include "http/http.h"
 
 #include "base/cleanup.h"
+#include "base/files.h"
+#include "system/process.h"
 
 #include <fcntl.h>
 #include <jansson.h>
-#include <limits.h>
 #include <spawn.h>
-#include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #define HELPER_NAME "polc-http"
+
+enum { MAX_CAUSE_BYTES = 4096 };
 
 static struct http_response failure(const char *error)
 {
@@ -24,8 +25,7 @@ static struct http_response failure(const char *error)
 /* In the build folder it is beside the running program, and once installed it is in libexec. */
 static char *find_helper(struct arena *arena)
 {
-    const char *self = realpath("/proc/self/exe", ARENA_NEW(arena, char, PATH_MAX)),
-               *slash = self ? strrchr(self, '/') : NULL;
+    const char *self = process_own_path(arena), *slash = self ? strrchr(self, '/') : NULL;
     if (!slash)
         return NULL;
     const char *folder = arena_copy(arena, self, (size_t)(slash - self));
@@ -49,7 +49,7 @@ static int start_helper(char *path, int *channel, pid_t *pid)
         posix_spawn_file_actions_adddup2(&actions, theirs, STDIN_FILENO) != 0 ||
         posix_spawn_file_actions_adddup2(&actions, theirs, STDOUT_FILENO) != 0)
         arena_out_of_memory();
-    int error = posix_spawn(pid, path, &actions, NULL, (char *[]){path, NULL}, environ);
+    int error = posix_spawn(pid, path, &actions, NULL, (char *[]){path, NULL}, process_environment());
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
@@ -64,20 +64,6 @@ static int send_part(const char *bytes, size_t size, void *channel)
         done += sent < 0 ? 0 : (size_t)sent;
     }
     return 0;
-}
-
-static struct http_response receive(struct arena *arena, int channel)
-{
-    LIST(char) bytes = {0};
-    for (;;) {
-        LIST_RESERVE(arena, &bytes, 4096);
-        ssize_t got = read(channel, bytes.items + bytes.count, bytes.capacity - bytes.count - 1);
-        if (got == 0)
-            return (struct http_response){.body = bytes.items, .size = bytes.count};
-        if (got < 0 && errno != EINTR)
-            return failure(arena_printf(arena, "cannot hear from " HELPER_NAME ": %s", strerror(errno)));
-        bytes.count += got < 0 ? 0 : (size_t)got;
-    }
 }
 
 struct http_response http_send(struct arena *arena, const struct http_request *request)
@@ -97,7 +83,10 @@ struct http_response http_send(struct arena *arena, const struct http_request *r
 
     json_dump_callback(message, send_part, &channel, JSON_COMPACT); /* a failure shows in the exit status */
     shutdown(channel, SHUT_WR);
-    struct http_response response = receive(arena, channel);
+    struct http_response response = {0};
+    response.body = file_read_fd(arena, channel, (size_t)request->max_bytes + MAX_CAUSE_BYTES, &response.size);
+    if (!response.body)
+        response = failure(arena_printf(arena, "cannot hear from " HELPER_NAME ": %s", strerror(errno)));
     int status = -1;
     while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
         continue;
