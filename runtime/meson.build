@@ -4,6 +4,7 @@ subdir('engine')
 subdir('base')
 subdir('system')
 subdir('audit')
+subdir('sandbox')
 subdir('http')
 subdir('cli')
 

@@ -114,8 +114,15 @@ const char *sandbox_refuses_program(struct sandbox *sandbox, const char *path, c
  * changed from inside. */
 bool sandbox_guard(struct sandbox *sandbox, const char *const *unchangeable);
 
-/* Call after the child has been reaped, on every path. Writes back what the agent replaced and removes what the launch
- * made. It may add warnings. A forked copy may do this in the caller's place. */
+/* The user has approved the policy's files as they are now, so do not put the old ones back after the run. */
+void sandbox_accept(struct sandbox *sandbox);
+
+/* Ends the sandbox's own helper process, so that all that is left below the caller is the agent's. */
+void sandbox_dismiss_helper(struct sandbox *sandbox);
+
+/* Call on every path, once the child has been reaped and whatever else the agent started has ended. Writes back what
+ * the agent replaced and removes what the launch made. It may add warnings. A forked copy may do this in the caller's
+ * place. */
 void sandbox_finish(struct sandbox *sandbox, struct sandbox_report *report);
 
 #endif

@@ -1,0 +1,141 @@
+#include "sandbox/host/host.h"
+
+#include "base/cleanup.h"
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+
+/* A stand-in is a folder, since git ignores an empty one. The sticky bit tells it from one of the user's own. */
+enum { STAND_IN_MODE = S_ISVTX | 0755, LARGEST_SNAPSHOT = 1 << 20 };
+
+bool stand_in_is_at(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && status.st_mode == (S_IFDIR | STAND_IN_MODE) && status.st_uid == geteuid();
+}
+
+/* Runs in one project share their stand-ins, each holding a lock. */
+static int hold_stand_in(const char *path)
+{
+    for (;;) {
+        bool made = mkdir(path, STAND_IN_MODE) == 0;
+        int fd = made || errno == EEXIST ? open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+        if (fd < 0)
+            return -1;
+        if (made)
+            fchmod(fd, STAND_IN_MODE);
+        flock(fd, LOCK_SH | LOCK_NB); /* an agent can lock what it can open, so this must not wait */
+        if (path_exists(path))
+            return fd;
+        close(fd);
+    }
+}
+
+bool stand_ins_begin(struct host *host)
+{
+    for (size_t i = 0; i < host->plan->stand_ins.count; i++) {
+        const char *path = host->plan->stand_ins.items[i];
+        int fd = hold_stand_in(path);
+        if (fd < 0)
+            return notice_error(host->notices, "cannot make the folder %s, to protect it: %s", path, strerror(errno));
+        LIST_PUSH(host->notices.arena, &host->stand_in_locks, fd);
+    }
+    return true;
+}
+
+void stand_ins_end(struct host *host)
+{
+    while (host->stand_in_locks.count) {
+        size_t last = --host->stand_in_locks.count;
+        const char *path = host->plan->stand_ins.items[last];
+        AUTO_FD int fd = host->stand_in_locks.items[last];
+        /* One that has been filled is a folder like any other. */
+        if (record_is_last(fd) && stand_in_is_at(path) && rmdir(path) != 0)
+            fchmod(fd, STAND_IN_MODE & ~S_ISVTX);
+    }
+}
+
+const char *unused_name(struct arena *arena, const char *path, const char *suffix)
+{
+    const char *name = arena_printf(arena, "%s.%s", path, suffix);
+    for (unsigned number = 2; path_exists(name); number++)
+        name = arena_printf(arena, "%s.%s-%u", path, suffix, number);
+    return name;
+}
+
+static struct snapshot take_snapshot(struct arena *arena, const char *path)
+{
+    struct snapshot snapshot = {.path = path};
+    snapshot.existed = lstat(path, &snapshot.status) == 0;
+    if (snapshot.existed && S_ISREG(snapshot.status.st_mode) && snapshot.status.st_size <= LARGEST_SNAPSHOT)
+        snapshot.bytes = file_read(arena, path, LARGEST_SNAPSHOT, &snapshot.size);
+    return snapshot;
+}
+
+void watch_begin(struct host *host)
+{
+    for (size_t i = 0; i < host->plan->watched.count; i++) {
+        struct snapshot snapshot = take_snapshot(host->notices.arena, host->plan->watched.items[i]);
+        LIST_PUSH(host->notices.arena, &host->snapshots, snapshot);
+    }
+}
+
+void watch_accept(struct host *host)
+{
+    for (size_t i = 0; i < host->snapshots.count; i++)
+        if (host->snapshots.items[i].bytes)
+            host->snapshots.items[i] = take_snapshot(host->notices.arena, host->snapshots.items[i].path);
+}
+
+/* Nothing is deleted, since it may have been the user who made the change. */
+static bool set_aside(const struct host *host, const struct snapshot *before, const char *path)
+{
+    const char *aside = unused_name(host->notices.arena, path, "untrusted");
+    const char *how = before->existed ? "changed" : "appeared";
+    if (rename(path, aside) != 0) {
+        notice_warning(host->notices, "%s is protected, but %s during the run and cannot be moved: %s", before->path,
+                       how, strerror(errno));
+        return false;
+    }
+    notice_warning(host->notices, "%s is protected, but %s during the run; that is now %s. If it was you, move it back",
+                   before->path, how, aside);
+    return true;
+}
+
+static void undo(const struct host *host, const struct snapshot *before)
+{
+    struct arena *arena = host->notices.arena;
+    struct trace trace = path_trace(arena, before->path);
+    struct snapshot now = trace.links.count ? (struct snapshot){0} : take_snapshot(arena, before->path);
+
+    if (before->existed && !before->bytes) {
+        bool changed = !now.existed || now.status.st_ino != before->status.st_ino ||
+                       nanoseconds(now.status.st_ctim) != nanoseconds(before->status.st_ctim);
+        if (changed)
+            notice_warning(host->notices, "%s is protected, but changed during the run; check it", before->path);
+        return;
+    }
+    if (before->bytes && now.bytes && now.size == before->size && memcmp(now.bytes, before->bytes, now.size) == 0)
+        return;
+
+    /* The path had no links at launch. Going through one now would let the agent choose what we move. */
+    const char *intruder = trace.links.count ? trace.links.items[0].path : now.existed ? before->path : NULL;
+    if (trace.error == EACCES && !intruder)
+        intruder = trace.reached;
+    if ((intruder && !set_aside(host, before, intruder)) || !before->existed)
+        return;
+    if (file_make_folders(path_parent(arena, before->path), 0755) &&
+        file_replace(before->path, before->bytes, before->size, before->status.st_mode & 0777))
+        notice_warning(host->notices, "%s has been put back as it was at launch", before->path);
+    else
+        notice_warning(host->notices, "cannot put %s back: %s", before->path, strerror(errno));
+}
+
+void watch_end(struct host *host)
+{
+    for (size_t i = 0; i < host->snapshots.count; i++)
+        undo(host, &host->snapshots.items[i]);
+    host->snapshots.count = 0;
+}

@@ -1,0 +1,86 @@
+/* What a run changes on the host, and undoes when it ends. Each `end` may follow a `begin` that failed or never ran. */
+#ifndef SANDBOX_HOST_H
+#define SANDBOX_HOST_H
+
+#include "sandbox/plan/plan.h"
+
+#include <stdint.h>
+
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#define st_ctim st_ctimespec
+#endif
+
+static inline int64_t nanoseconds(struct timespec time)
+{
+    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+struct host {
+    struct notices notices;
+    const struct plan *plan;
+
+    bool scratch_made, keep_scratch;
+    struct carry_state *carry; /* one for each carried file, in memory that forked copies share */
+    LIST(int) stand_in_locks;
+    LIST(struct snapshot) snapshots;
+    LIST(int) mark_records; /* one for each repository, or -1 */
+    int journal;
+    bool journal_open;
+};
+
+/* ---- scratch.c: the run's own folder ---- */
+
+bool scratch_begin(struct host *host);
+bool scratch_write(struct host *host, const char *name, const char *text);
+void scratch_end(struct host *host);
+
+/* A record in the state folder that runs share, named for its `kind` and for a path. NULL with no state folder. */
+const char *record_path(struct arena *arena, const struct plan *plan, const char *kind, const char *about);
+
+/* Opens it for appending, under a shared lock. -1, with errno, on failure. */
+int record_open(struct arena *arena, const char *path);
+
+/* Gives up the shared lock. True if no other run holds one, and then none can until the descriptor is closed. */
+bool record_is_last(int fd);
+
+/* ---- carry.c: single files and new entries in the private home ---- */
+
+bool carry_begin(struct host *host);
+void carry_sync(const struct host *host);
+void carry_end(struct host *host);
+
+/* ---- absent.c: protected paths that are absent, or that the backend cannot cover ---- */
+
+struct snapshot {
+    const char *path;
+    bool existed;
+    const char *bytes; /* NULL if it is not a small file */
+    size_t size;
+    struct stat status;
+};
+
+bool stand_in_is_at(const char *path);
+bool stand_ins_begin(struct host *host);
+void stand_ins_end(struct host *host);
+
+void watch_begin(struct host *host);
+void watch_accept(struct host *host); /* the files that existed stay as they are now */
+void watch_end(struct host *host);
+
+/* A name beside `path` that nothing has. */
+const char *unused_name(struct arena *arena, const char *path, const char *suffix);
+
+/* ---- marks.c: hidden files that git tracks ---- */
+
+void marks_begin(struct host *host);
+void marks_end(struct host *host);
+
+/* ---- journal.c: when agents could write in which folders ---- */
+
+/* False, with the error, if the project's policy was written while an agent ran in a folder above it. */
+bool journal_check(struct notices notices, const struct plan *plan, const struct sandbox_request *request);
+void journal_begin(struct host *host);
+void journal_end(struct host *host);
+
+#endif

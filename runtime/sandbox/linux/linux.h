@@ -1,0 +1,42 @@
+/* The parts of a launch on Linux. */
+#ifndef SANDBOX_LINUX_H
+#define SANDBOX_LINUX_H
+
+#include "sandbox/linux/stage.h"
+#include "sandbox/platform.h"
+
+struct running {
+    int views[VIEW_COUNT]; /* -1 without bubblewrap */
+    int keeper_channel;    /* -1 without a keeper */
+    pid_t keeper;
+};
+
+/* ---- filter.c ---- */
+
+/* The seccomp program that refuses what only serves to get out. */
+bool filter_build(struct notices notices, const struct plan *plan, struct filter *out);
+
+/* ---- ruleset.c ---- */
+
+/* 0 if there is no Landlock. */
+int landlock_abi(void);
+
+/* Makes the plan's ruleset from the files below the sandbox's `root`. It is -1 if the plan needs none. */
+bool ruleset_build(struct notices notices, const struct plan *plan, int root, int *ruleset);
+
+/* ---- mender.c: mounting from outside, in a sandbox that stands ---- */
+
+/* What the plan left for after bubblewrap. */
+bool mend_late(struct notices notices, const struct plan *plan, int mount_namespace);
+
+/* Covers these areas again. False if one could not be. */
+bool mend_areas(const struct plan *plan, int mount_namespace, const struct area *areas, size_t count);
+
+/* ---- keeper.c: a process that looks after the walls while the agent runs ---- */
+
+/* What the keeper compares the host with. Take it before the mounts are made. */
+struct keeper_watch *keeper_prepare(struct arena *arena, const struct plan *plan);
+void keeper_start(struct sandbox *sandbox, struct keeper_watch *watch);
+void keeper_stop(struct running *running);
+
+#endif

@@ -1,0 +1,118 @@
+/* Turning rendered rules into a Landlock ruleset. */
+#include "sandbox/linux/linux.h"
+
+#include "base/cleanup.h"
+#include "sandbox/render/render.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+enum {
+    RIGHTS_ON_FILE = RIGHT_EXECUTE | RIGHT_READ | RIGHT_WRITE | RIGHT_TRUNCATE | RIGHT_CONTROL | RIGHT_CONNECT,
+    SCOPE_SOCKETS_AND_SIGNALS = 1 << 0 | 1 << 1,
+};
+
+/* struct landlock_ruleset_attr as of ABI 6. An older kernel takes it if what it does not know is zero. */
+struct ruleset_attributes {
+    uint64_t files, network, scopes;
+};
+
+struct builder {
+    struct notices notices;
+    int ruleset, root;
+    LIST(struct landlock_rule) withheld;
+};
+
+int landlock_abi(void)
+{
+    long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+    return abi < 0 ? 0 : (int)abi;
+}
+
+static bool add_rule(int ruleset, int fd, uint32_t rights)
+{
+    struct landlock_path_beneath_attr rule = {.allowed_access = rights, .parent_fd = fd};
+    return !rights || syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
+}
+
+static bool grant(struct builder *builder, const char *path, uint32_t rights);
+
+static bool grant_children(struct builder *builder, const char *path, int fd, uint32_t rights)
+{
+    int listing = openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = listing < 0 ? NULL : fdopendir(listing);
+    if (!folder)
+        return errno == EACCES || notice_error(builder->notices, "cannot list %s: %s", path, strerror(errno));
+
+    bool done = true;
+    for (const struct dirent *entry; done && (entry = readdir(folder));)
+        if (entry->d_type != DT_LNK && strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            done = grant(builder, path_child(builder->notices.arena, path, entry->d_name), rights);
+    closedir(folder);
+    return done;
+}
+
+static bool grant(struct builder *builder, const char *path, uint32_t rights)
+{
+    uint32_t withheld_below = 0;
+    for (size_t i = 0; i < builder->withheld.count; i++) {
+        const struct landlock_rule *rule = &builder->withheld.items[i];
+        const char *below = path_below(rule->path, path);
+        if (below && below[0])
+            withheld_below |= rule->rights;
+        else if (below)
+            rights &= ~rule->rights;
+    }
+
+    struct stat status;
+    AUTO_FD int fd = rights ? openat(builder->root, path[1] ? path + 1 : ".", O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
+    if (fd < 0 && (!rights || errno == ENOENT || errno == ENOTDIR || errno == EACCES))
+        return true;
+    if (fd >= 0 && fstat(fd, &status) == 0) {
+        if (S_ISDIR(status.st_mode) && add_rule(builder->ruleset, fd, rights & ~withheld_below))
+            return !(rights & withheld_below) || grant_children(builder, path, fd, rights & withheld_below);
+        if (S_ISLNK(status.st_mode) ||
+            (!S_ISDIR(status.st_mode) && add_rule(builder->ruleset, fd, rights & RIGHTS_ON_FILE)))
+            return true;
+    }
+    return notice_error(builder->notices, "cannot make a Landlock rule for %s: %s", path, strerror(errno));
+}
+
+/* /dev/stdin and its like open the file again, wherever it lies. A pipe or a socket takes no rule and needs none. */
+static void grant_streams(int ruleset, uint32_t handled)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        struct stat status;
+        int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
+        uint32_t rights = (mode != O_WRONLY ? RIGHT_READ : 0) | (mode != O_RDONLY ? RIGHT_WRITE | RIGHT_TRUNCATE : 0);
+        if (fstat(fd, &status) == 0 && !S_ISDIR(status.st_mode))
+            add_rule(ruleset, fd, (rights | RIGHT_CONTROL) & handled);
+    }
+}
+
+bool ruleset_build(struct notices notices, const struct plan *plan, int root, int *ruleset)
+{
+    struct landlock_rules rules = landlock_render(notices.arena, plan);
+    struct ruleset_attributes attributes = {.files = rules.handled,
+                                            .scopes = rules.scoped ? SCOPE_SOCKETS_AND_SIGNALS : 0};
+    *ruleset = -1;
+    if (!attributes.files && !attributes.scopes)
+        return true;
+    *ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    if (*ruleset < 0)
+        return notice_error(notices, "cannot make a Landlock ruleset: %s", strerror(errno));
+
+    struct builder builder = {.notices = notices, .ruleset = *ruleset, .root = root};
+    for (size_t i = 0; i < rules.rules.count; i++) {
+        struct landlock_rule rule = rules.rules.items[i];
+        if (rule.kind == RULE_WITHHOLD)
+            LIST_PUSH(notices.arena, &builder.withheld, rule);
+        else if (!grant(&builder, rule.path, rule.rights))
+            return false;
+    }
+    grant_streams(*ruleset, rules.handled);
+    return true;
+}

@@ -1,0 +1,64 @@
+/* The last steps before the agent's execve, which must be taken from inside. Under bubblewrap polrt-stage takes them;
+ * otherwise a fork of polrt does. It talks to polrt over a SOCK_SEQPACKET channel:
+ *
+ *     stage -> polrt   a report, with views of the sandbox   it is inside
+ *     polrt -> stage   orders, with the Landlock ruleset
+ *     stage -> polrt   a report, with the gate's listener    it is about to exec, or a step has failed */
+#ifndef SANDBOX_STAGE_H
+#define SANDBOX_STAGE_H
+
+#include <linux/filter.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+enum { STAGE_FAILURE = 125, STAGE_BLOCKED = 126, LONGEST_FILTER = 512 };
+
+struct filter {
+    unsigned short length; /* 0 for none */
+    struct sock_filter code[LONGEST_FILTER];
+};
+
+struct stage_orders {
+    sigset_t signal_mask;
+    struct filter walls, gate;
+    unsigned gate_flags;
+};
+
+enum stage_step { STEP_DONE, STEP_FOLDER, STEP_PRIVILEGES, STEP_LANDLOCK, STEP_FILTER, STEP_GATE };
+
+struct stage_report {
+    enum stage_step failed;
+    int error;
+};
+
+enum view { VIEW_ROOT, VIEW_NAMESPACE, VIEW_MOUNT_TABLE, VIEW_COUNT };
+
+struct message {
+    void *bytes;
+    size_t size;
+    int fds[VIEW_COUNT];
+    size_t fd_count;
+    pid_t sender; /* as the receiver numbers it, if its end has SO_PASSCRED */
+};
+
+/* False, with errno, on failure. A message of another size is a failure, and so is the channel's end. */
+bool channel_send(int channel, const struct message *message);
+bool channel_receive(int channel, struct message *message);
+
+/* Closes every descriptor from `first` on. */
+void close_from(int first);
+
+struct stage {
+    int channel;
+    bool mounted;   /* it has a mount namespace, of which polrt needs views */
+    bool with_init; /* the agent is to be the child of a process that stays behind */
+    const char *program;
+    char *const *argv, *const *environment;
+};
+
+/* Call it with signals blocked. */
+_Noreturn void stage_run(const struct stage *stage);
+
+#endif

@@ -1,0 +1,64 @@
+sandbox_sources = files(
+  'host/absent.c',
+  'host/carry.c',
+  'host/journal.c',
+  'host/marks.c',
+  'host/scratch.c',
+  'notices.c',
+  'paths.c',
+  'plan/admit.c',
+  'plan/agent.c',
+  'plan/areas.c',
+  'plan/environment.c',
+  'plan/executable.c',
+  'plan/git.c',
+  'plan/guard.c',
+  'plan/limits.c',
+  'plan/places.c',
+  'plan/plan.c',
+  'plan/programs.c',
+  'plan/project.c',
+  'plan/toolchains.c',
+  'plan/walk.c',
+  'probe.c',
+  'render/bwrap.c',
+  'render/describe.c',
+  'render/landlock.c',
+  'render/seatbelt.c',
+  'sandbox.c',
+)
+sandbox_needs = [base, engine, system, jansson, sodium]
+
+if host_machine.system() == 'linux'
+  stage_sources = files('linux/channel.c', 'linux/stage.c')
+  sandbox_sources += stage_sources + files(
+    'linux/filter.c',
+    'linux/keeper.c',
+    'linux/launch.c',
+    'linux/mender.c',
+    'linux/probes.c',
+    'linux/ruleset.c',
+  )
+  sandbox_needs += dependency('libseccomp')
+
+  # Static, it starts sooner and needs nothing of the sandbox that it starts in.
+  static_stage = get_option('b_sanitize') == 'none' and cc.links('int main(void) { return 0; }', args: '-static')
+  programs += {
+    'polrt-stage': {
+      'sources': stage_sources + files('linux/stage_main.c'),
+      'dependencies': [
+        base,
+        engine.partial_dependency(includes: true),
+        jansson.partial_dependency(compile_args: true, includes: true),
+      ],
+      'link_args': static_stage ? ['-static'] : [],
+    },
+  }
+else
+  sandbox_sources += files('darwin/launch.c')
+endif
+
+sandbox = declare_dependency(
+  link_with: static_library('sandbox', sandbox_sources, dependencies: sandbox_needs),
+  dependencies: sandbox_needs,
+)

@@ -1,0 +1,159 @@
+#include "sandbox/paths.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 40 /* as in the kernel */, SMALL_FILE = 64 * 1024 };
+
+void words_add(struct arena *arena, struct words *words, ...)
+{
+    va_list args;
+    va_start(args, words);
+    for (const char *word; (word = va_arg(args, const char *));)
+        LIST_PUSH(arena, words, word);
+    va_end(args);
+    LIST_RESERVE(arena, words, 1);
+    words->items[words->count] = NULL;
+}
+
+void words_add_all(struct arena *arena, struct words *words, const char *const *list)
+{
+    for (; list && *list; list++)
+        words_add(arena, words, *list, NULL);
+}
+
+const char *words_join(struct arena *arena, const struct words *words, const char *after_each)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < words->count; i++)
+        size += strlen(words->items[i]) + strlen(after_each);
+    char *text = arena_alloc(arena, size, 1), *next = text;
+    for (size_t i = 0; i < words->count; i++)
+        next = stpcpy(stpcpy(next, words->items[i]), after_each);
+    return text;
+}
+
+bool words_have(const struct words *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->items[i], word) == 0)
+            return true;
+    return false;
+}
+
+bool name_fits(const char *name, const char *patterns)
+{
+    while (*patterns) {
+        char pattern[NAME_MAX];
+        size_t length = strcspn(patterns, " ");
+        snprintf(pattern, sizeof pattern, "%.*s", (int)length, patterns);
+        if (fnmatch(pattern, name, 0) == 0)
+            return true;
+        patterns += length + (patterns[length] == ' ');
+    }
+    return false;
+}
+
+const char *path_below(const char *path, const char *folder)
+{
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+        return NULL;
+    return path + length + (path[length] == '/');
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_parent(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && slash != path ? arena_copy(arena, path, (size_t)(slash - path)) : "/";
+}
+
+const char *path_child(struct arena *arena, const char *folder, const char *name)
+{
+    return name[0] ? arena_printf(arena, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, name) : folder;
+}
+
+static int rank(char c)
+{
+    return c == '/' ? 1 : c ? (unsigned char)c + 1 : 0;
+}
+
+int path_order(const char *a, const char *b)
+{
+    while (*a && *a == *b) {
+        a++;
+        b++;
+    }
+    return rank(*a) - rank(*b);
+}
+
+bool path_exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+/* Takes the trace one name further. Returns what is left to follow, which a link makes longer. */
+static const char *trace_step(struct arena *arena, struct trace *trace, const char *name, const char *rest)
+{
+    const char *next = strcmp(name, "..") == 0 ? path_parent(arena, trace->real) : path_child(arena, trace->real, name);
+    if (!trace->error && lstat(next, &trace->status) != 0)
+        trace->error = errno;
+    if (trace->error || !S_ISLNK(trace->status.st_mode)) {
+        trace->real = next;
+        trace->reached = trace->error ? trace->reached : next;
+        return rest;
+    }
+
+    char target[PATH_MAX];
+    ssize_t length = readlink(next, target, sizeof target);
+    if (length <= 0 || trace->links.count == MOST_LINKS) {
+        trace->error = ELOOP;
+        trace->real = next;
+        return rest;
+    }
+    struct link link = {next, arena_copy(arena, target, (size_t)length)};
+    LIST_PUSH(arena, &trace->links, link);
+    if (target[0] == '/')
+        trace->real = trace->reached = "/";
+    return arena_printf(arena, "%s/%s", link.target, rest);
+}
+
+struct trace path_trace(struct arena *arena, const char *path)
+{
+    struct trace trace = {.real = "/", .reached = "/"};
+
+    for (const char *rest = path; *(rest += strspn(rest, "/"));) {
+        size_t length = strcspn(rest, "/");
+        const char *name = arena_copy(arena, rest, length);
+        rest = strcmp(name, ".") == 0 ? rest + length : trace_step(arena, &trace, name, rest + length);
+    }
+    /* "/" and a link to "." end without a look at where they lead. */
+    if (!trace.error && (!trace.status.st_mode || S_ISLNK(trace.status.st_mode)) && stat(trace.real, &trace.status))
+        trace.error = errno;
+    return trace;
+}
+
+const char *path_first_line(struct arena *arena, const char *path)
+{
+    struct stat status;
+    size_t size;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    char *text = file_read(arena, path, SMALL_FILE, &size);
+    if (text)
+        text[strcspn(text, "\r\n")] = '\0';
+    return text;
+}

@@ -1,0 +1,52 @@
+/* Absolute paths without a final slash, and what they lead to on this machine. */
+#ifndef SANDBOX_PATHS_H
+#define SANDBOX_PATHS_H
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+struct words {
+    const char **items;
+    size_t count, capacity;
+};
+
+/* Adds each word up to the NULL, and keeps a NULL after the last so that the items can serve as an argv. */
+void words_add(struct arena *arena, struct words *words, ...) __attribute__((sentinel));
+void words_add_all(struct arena *arena, struct words *words, const char *const *list);
+const char *words_join(struct arena *arena, const struct words *words, const char *after_each);
+bool words_have(const struct words *words, const char *word);
+
+/* Whether `name` fits one of the space-separated shell patterns. */
+bool name_fits(const char *name, const char *patterns);
+
+/* What follows `folder` in `path`, with no slash in front: "" for the folder itself, NULL for a path outside it. */
+const char *path_below(const char *path, const char *folder);
+const char *path_name(const char *path);
+const char *path_parent(struct arena *arena, const char *path);
+const char *path_child(struct arena *arena, const char *folder, const char *name);
+
+/* Orders paths so that all that is below a folder comes straight after it. */
+int path_order(const char *a, const char *b);
+
+bool path_exists(const char *path);
+
+struct link {
+    const char *path, *target;
+};
+
+struct trace {
+    const char *real;        /* without symbolic links, as far as it exists */
+    const char *reached;     /* as much of `real` as could be looked at */
+    int error;               /* 0 if that is all of it */
+    struct stat status;      /* of `real`, if there is no error */
+    LIST(struct link) links; /* those passed on the way, each at its own real path */
+};
+
+struct trace path_trace(struct arena *arena, const char *path);
+
+/* The first line of a small regular file, or NULL. */
+const char *path_first_line(struct arena *arena, const char *path);
+
+#endif

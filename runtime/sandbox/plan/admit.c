@@ -1,0 +1,138 @@
+/* Letting one program run: its file, its loader or interpreter, and its name on PATH. */
+#include "sandbox/plan/survey.h"
+
+#include "sandbox/plan/executable.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* One file that is many programs. The kernel cannot tell them apart. */
+#define MULTI_CALL_PROGRAMS "busybox* toybox coreutils"
+
+static bool is_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+const char *survey_find_program(const struct survey *survey, const char *name)
+{
+    for (size_t i = 0; i < survey->search.count; i++) {
+        const char *path = path_child(survey->arena, survey->search.items[i], name);
+        if (is_program(path))
+            return path;
+    }
+    return NULL;
+}
+
+bool survey_denies_program(const struct survey *survey, const char *name)
+{
+    struct polrt_entry entry;
+    return polrt_entry_find(survey->request->policy, survey->scratch, POLRT_BIN_ALLOWED, name, &entry) &&
+           entry.list == POLRT_BIN_DENIED;
+}
+
+bool program_is_multi_call(const char *real)
+{
+    return name_fits(path_name(real), MULTI_CALL_PROGRAMS);
+}
+
+static bool is_runnable(const struct plan *plan, const char *real, bool tree)
+{
+    for (size_t i = 0; i < plan->runnable.count; i++)
+        if (plan->runnable.items[i].tree == tree && strcmp(plan->runnable.items[i].path, real) == 0)
+            return true;
+    return false;
+}
+
+void survey_let_run(struct survey *survey, const char *real, bool tree)
+{
+    if (!is_runnable(survey->plan, real, tree))
+        LIST_PUSH(survey->arena, &survey->plan->runnable, (struct runnable){real, tree});
+}
+
+void survey_add_command(struct survey *survey, const char *name, const char *path)
+{
+    struct plan *plan = survey->plan;
+    for (size_t i = 0; i < plan->commands.count; i++)
+        if (strcmp(plan->commands.items[i].name, name) == 0)
+            return;
+
+    struct command_link command = {name, path, program_needs_own_path(survey->arena, path)};
+    if (command.relayed && !plan->stage)
+        words_add(survey->arena, &survey->path_tail, path_parent(survey->arena, path), NULL);
+    else
+        LIST_PUSH(survey->arena, &plan->commands, command);
+}
+
+void survey_admit_loader(struct survey *survey, const char *path)
+{
+    if (words_have(&survey->loaders_seen, path))
+        return;
+    words_add(survey->arena, &survey->loaders_seen, path, NULL);
+    const char *real = path_trace(survey->arena, path).real;
+    if (!words_have(&survey->plan->loaders, real) && is_program(real) && executable_read(survey->arena, real).elf &&
+        survey_show(survey, path))
+        words_add(survey->arena, &survey->plan->loaders, real, NULL);
+}
+
+void survey_admit_stage(struct survey *survey)
+{
+    const struct plan *plan = survey->plan;
+    const char *loader = executable_read(survey->arena, plan->stage).loader;
+    bool mounted = plan->backend == SANDBOX_BWRAP;
+    survey_let_run(survey, mounted ? path_child(survey->arena, plan->supplies, STAGE_NAME) : plan->stage, false);
+    if (loader)
+        survey_admit_loader(survey, loader);
+}
+
+/* An allowed script would be useless without it, but the user should know that it can now be run by itself too. */
+static void admit_interpreter(struct survey *survey, const char *script, const char *path, bool by_name)
+{
+    const char *name = path_name(path), *real = path_trace(survey->arena, path).real;
+    struct polrt_entry entry;
+
+    if (survey_denies_program(survey, name)) {
+        notice_warning(survey->notices, "%s cannot run: it is a script for %s, which is in bin.denied", script, name);
+        return;
+    }
+    bool known = is_runnable(survey->plan, real, false) || strcmp(name, "env") == 0 ||
+                 polrt_entry_find(survey->request->policy, survey->scratch, POLRT_BIN_ALLOWED, name, &entry);
+    if (!survey_admit(survey, path, name))
+        return;
+    if (by_name)
+        survey_add_command(survey, name, path);
+    if (!known)
+        LIST_PUSH(survey->arena, &survey->implied, (struct implied){script, name, real});
+}
+
+bool survey_admit(struct survey *survey, const char *path, const char *name)
+{
+    struct trace trace = path_trace(survey->arena, path);
+    if (trace.error || !is_program(trace.real))
+        return false;
+    if (is_runnable(survey->plan, trace.real, false)) {
+        survey_follow(survey, &trace, false);
+        survey_toolchain_folder(survey, path_parent(survey->arena, path));
+        return true;
+    }
+
+    /* A virtualenv's link may lead to a Python anywhere. A planted one must not bring in a script and its secrets. */
+    struct executable file = executable_read(survey->arena, trace.real);
+    if (!file.elf && !area_is_shown(survey_area_over(survey, trace.real)) && survey_doubtful_link(survey, &trace))
+        return false;
+    if (!survey_show(survey, path))
+        return false;
+
+    survey_let_run(survey, trace.real, false);
+    survey_toolchain(survey, path, trace.real, name);
+    if (file.loader)
+        survey_admit_loader(survey, file.loader);
+    if (file.interpreter)
+        admit_interpreter(survey, name, file.interpreter, false);
+    const char *command =
+        file.command && file.command[0] != '/' ? survey_find_program(survey, file.command) : file.command;
+    if (command)
+        admit_interpreter(survey, name, command, file.command[0] != '/');
+    return true;
+}

@@ -1,0 +1,109 @@
+/* The agent's own program, and the question whether any one file may run. */
+#include "sandbox/plan/survey.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *plan_program_entry(struct arena *arena, const struct plan *plan, const char *path)
+{
+    const char *in_project = path_below(path, plan->root), *in_home = plan->home ? path_below(path, plan->home) : NULL;
+    if (in_project)
+        return strchr(in_project, '/') && in_project[0] != '~' ? in_project : arena_printf(arena, "./%s", in_project);
+    return in_home ? arena_printf(arena, "~/%s", in_home) : path;
+}
+
+static bool find_by_path(const struct plan *plan, const polrt_policy *policy, polrt_scratch *scratch, const char *path,
+                         struct polrt_entry *entry)
+{
+    AUTO_ARENA struct arena arena = {0};
+    /* A name's glob such as "*" never matches these, since they all hold a slash. */
+    return polrt_entry_find(policy, scratch, POLRT_BIN_ALLOWED, plan_program_entry(&arena, plan, path), entry) ||
+           polrt_entry_find(policy, scratch, POLRT_BIN_ALLOWED, path, entry);
+}
+
+bool plan_allows_program(const struct plan *plan, const polrt_policy *policy, polrt_scratch *scratch, const char *path,
+                         const char *real)
+{
+    struct polrt_entry entry;
+    if (words_have(&plan->refused, real))
+        return false;
+    for (size_t i = 0; i < plan->runnable.count; i++)
+        if (!plan->runnable.items[i].tree && strcmp(plan->runnable.items[i].path, real) == 0)
+            return true;
+    if (find_by_path(plan, policy, scratch, real, &entry))
+        return entry.list == POLRT_BIN_ALLOWED;
+    for (size_t i = 0; i < plan->runnable.count; i++)
+        if (plan->runnable.items[i].tree && path_below(real, plan->runnable.items[i].path))
+            return true;
+    if (!plan->listed)
+        return true;
+
+    /* A link that was made after the launch, where an entry allows one. */
+    AUTO_ARENA struct arena arena = {0};
+    const char *named = path_child(&arena, path_trace(&arena, path_parent(&arena, path)).real, path_name(path));
+    return path_below(real, plan->root) && find_by_path(plan, policy, scratch, named, &entry) &&
+           entry.list == POLRT_BIN_ALLOWED;
+}
+
+static bool admit_agent(struct survey *survey, const char *typed, const char *path)
+{
+    const struct sandbox_request *request = survey->request;
+    const char *name = path_name(path), *real = path_trace(survey->arena, path).real;
+    struct polrt_entry entry;
+
+    bool named = polrt_entry_find(request->policy, survey->scratch, POLRT_BIN_ALLOWED, name, &entry);
+    if (named && entry.list == POLRT_BIN_DENIED)
+        return notice_error(survey->notices, "%s is refused by %s; move it to bin.allowed", typed,
+                            survey_entry_reason(survey, &entry));
+    if (!named && !plan_allows_program(survey->plan, request->policy, survey->scratch, path, real)) {
+        bool by_path = strchr(typed, '/') && path_below(real, survey->plan->root);
+        return notice_error(survey->notices, "%s is not in bin.allowed; add it to the policy: bin: {allowed: [%s]}",
+                            typed,
+                            by_path ? arena_printf(survey->arena, "./%s", path_below(real, survey->plan->root)) : name);
+    }
+    if (survey_admit(survey, path, name))
+        return true;
+    const struct area *area = survey_area_over(survey, real);
+    if (area && area->access == ACCESS_HIDDEN)
+        return notice_error(survey->notices, "cannot start %s: %s is hidden by %s", typed, real, area->reason);
+    return notice_error(survey->notices, "cannot start %s: it is a link to %s; add that to expose.read", typed, real);
+}
+
+static const char *find_agent(struct survey *survey, const char *typed)
+{
+    if (!strchr(typed, '/')) {
+        const char *path = typed[0] ? survey_find_program(survey, typed) : NULL;
+        if (!path)
+            notice_error(survey->notices, "cannot start %s: it is not on PATH", typed);
+        return path;
+    }
+
+    const char *path = typed[0] == '/' ? typed : survey_below_cwd(survey, typed);
+    struct trace trace = path_trace(survey->arena, path);
+    int error = trace.error ? trace.error : S_ISDIR(trace.status.st_mode) ? EISDIR : access(path, X_OK) ? errno : 0;
+    if (error)
+        notice_error(survey->notices, "cannot start %s: %s", typed, strerror(error));
+    return error ? NULL : path;
+}
+
+bool survey_agent(struct survey *survey)
+{
+    const struct sandbox_request *request = survey->request;
+    struct plan *plan = survey->plan;
+    const char *typed = request->argv[0], *path = find_agent(survey, typed);
+    if (!path || (plan->backend != SANDBOX_NONE && !admit_agent(survey, typed, path)))
+        return false;
+
+    words_add_all(survey->arena, &plan->argv, request->argv);
+    const char *in_front = request->path_front ? path_child(survey->arena, request->path_front, typed) : NULL;
+    if (strchr(typed, '/'))
+        plan->program = typed;
+    else if (in_front && access(in_front, X_OK) == 0)
+        plan->program = in_front;
+    else
+        plan->program = path;
+    if (plan->listed && plan->program == path && program_needs_own_path(survey->arena, path))
+        plan->argv.items[0] = path;
+    return true;
+}

@@ -1,0 +1,301 @@
+/* Collecting areas, and working out which of them count. */
+#include "sandbox/plan/survey.h"
+
+#include <limits.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* bubblewrap reads the whole mount table for each mount, so past this many it is quicker to make them ourselves. */
+enum { MOST_EARLY_MOUNTS = 100 };
+
+static int compare_areas(const void *a, const void *b)
+{
+    return path_order(((const struct area *)a)->path, ((const struct area *)b)->path);
+}
+
+static struct area *area_at(const struct survey *survey, const char *path)
+{
+    struct area **found = tfind(&(struct area){.path = path}, &survey->index, compare_areas);
+    return found ? *found : NULL;
+}
+
+void survey_mark(struct survey *survey, struct area area)
+{
+    struct area *old = area_at(survey, area.path);
+    if (!old) {
+        struct area *added = ARENA_NEW(survey->arena, struct area, 1);
+        *added = area;
+        LIST_PUSH(survey->arena, &survey->areas, added);
+        if (!tsearch(added, &survey->index, compare_areas))
+            arena_out_of_memory();
+        return;
+    }
+    if (old->access == ACCESS_PRIVATE && area.access == ACCESS_HIDDEN)
+        return; /* `none: [/tmp]` leaves the private one */
+    if (area.role > old->role || (area.role == old->role && area.access < old->access))
+        *old = area;
+}
+
+struct area *survey_area_over(const struct survey *survey, const char *path)
+{
+    char folder[PATH_MAX];
+    struct area *decides = NULL;
+
+    snprintf(folder, sizeof folder, "%s", path);
+    for (;;) {
+        struct area *area = area_at(survey, folder);
+        bool ceiling = area && (area->role == ROLE_FLOOR || area->role == ROLE_GUARD);
+        if (!decides || (ceiling && area->access < decides->access))
+            decides = area;
+        /* What lies above the project or a supplied path has no say in it. */
+        if (area && (area->role == ROLE_SUPPLIED || strcmp(folder, survey->plan->root) == 0))
+            return decides;
+        char *slash = strrchr(folder, '/');
+        if (!slash || !folder[1])
+            return decides;
+        slash[slash == folder] = '\0';
+    }
+}
+
+void survey_follow(struct survey *survey, const struct trace *trace, bool keep)
+{
+    for (size_t i = 0; i < trace->links.count; i++) {
+        LIST_PUSH(survey->arena, &survey->links, trace->links.items[i]);
+        if (keep)
+            LIST_PUSH(survey->arena, &survey->kept_links, trace->links.items[i].path);
+    }
+}
+
+const char *survey_doubtful_link(const struct survey *survey, const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->links.count; i++) {
+        const char *link = trace->links.items[i].path;
+        if (area_is_writable(survey_area_over(survey, path_parent(survey->arena, link))))
+            return link;
+    }
+    return NULL;
+}
+
+bool survey_show(struct survey *survey, const char *path)
+{
+    struct trace trace = path_trace(survey->arena, path);
+    if (trace.error)
+        return false;
+
+    const struct area *area = survey_area_over(survey, trace.real);
+    if (!area_is_shown(area)) {
+        bool holds_home = survey->plan->home && path_below(survey->plan->home, trace.real);
+        if (holds_home || (area && (area->access == ACCESS_HIDDEN || strcmp(area->path, trace.real) == 0)))
+            return false;
+        survey_mark(survey, (struct area){.path = trace.real,
+                                          .access = ACCESS_READ,
+                                          .role = ROLE_PROGRAM,
+                                          .folder = S_ISDIR(trace.status.st_mode),
+                                          .reason = "a program's files"});
+    }
+    survey_follow(survey, &trace, false);
+    return true;
+}
+
+void survey_stand_in(struct survey *survey, const char *path)
+{
+    const char *parent = path_parent(survey->arena, path);
+    if (!path_exists(parent))
+        survey_stand_in(survey, parent);
+    if (!words_have(&survey->plan->stand_ins, path))
+        words_add(survey->arena, &survey->plan->stand_ins, path, NULL);
+}
+
+/* ---- Settling ---- */
+
+/* Takes a candidate that is still writable and lies straight in the private home. */
+static void settle_carried(struct survey *survey, struct carried carried)
+{
+    struct plan *plan = survey->plan;
+    const char *named = path_child(survey->arena, plan->home, carried.name);
+    struct area *holder = survey_area_over(survey, path_parent(survey->arena, named));
+    struct area *area = survey_area_over(survey, carried.real);
+    bool exists = path_exists(carried.real);
+
+    if (!holder || holder->role != ROLE_HOME || (exists && !area_is_writable(area)))
+        return;
+    if (!exists && area && area->access != ACCESS_PRIVATE)
+        return;
+    LIST_PUSH(survey->arena, &plan->carried, carried);
+    holder->source = path_child(survey->arena, plan->scratch, SUPPLY_HOME);
+}
+
+bool plan_carries(const struct plan *plan, const char *path)
+{
+    const char *name = plan->home ? path_below(path, plan->home) : NULL;
+    for (size_t i = 0; name && i < plan->carried.count; i++)
+        if (strcmp(plan->carried.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool area_counts(const struct survey *survey, const struct area *area, const struct area *parent)
+{
+    if (survey_area_over(survey, area->path) != area)
+        return false;
+    if (area->access == ACCESS_HIDDEN)
+        return area_is_shown(parent) || area->role == ROLE_SUPPLIED;
+    if (survey->plan->backend == SANDBOX_BWRAP && plan_carries(survey->plan, area->path))
+        return false;
+    if (area->access == ACCESS_PRIVATE || area->source || area->device || strcmp(area->path, survey->plan->root) == 0)
+        return true;
+    return !parent || parent->access != area->access;
+}
+
+static int compare_area_pointers(const void *a, const void *b)
+{
+    return compare_areas(*(struct area *const *)a, *(struct area *const *)b);
+}
+
+static void settle_areas(struct survey *survey)
+{
+    struct plan *plan = survey->plan;
+    const struct area *parent = NULL;
+
+    qsort(survey->areas.items, survey->areas.count, sizeof *survey->areas.items, compare_area_pointers);
+    LIST_RESERVE(survey->arena, &plan->areas, survey->areas.count); /* so that no parent moves */
+    for (size_t i = 0; i < survey->areas.count; i++) {
+        struct area *area = survey->areas.items[i];
+        while (parent && !path_below(area->path, parent->path))
+            parent = parent->parent;
+        if (area_counts(survey, area, parent)) {
+            area->parent = parent;
+            plan->areas.items[plan->areas.count] = *area;
+            parent = &plan->areas.items[plan->areas.count++];
+        }
+    }
+}
+
+static void settle_links(struct survey *survey)
+{
+    struct plan *plan = survey->plan;
+
+    for (size_t i = 0; i < survey->links.count; i++) {
+        struct link link = survey->links.items[i];
+        const struct area *area = plan_area_over(plan, link.path);
+        bool wanted = !area_is_shown(area) && !plan_carries(plan, link.path);
+        /* bubblewrap makes the links of /dev and /proc itself. */
+        wanted &= !area || (area->role != ROLE_DEVICES && area->role != ROLE_PROCESSES);
+        for (size_t j = 0; wanted && j < plan->links.count; j++)
+            wanted = strcmp(plan->links.items[j].path, link.path) != 0;
+        if (wanted)
+            LIST_PUSH(survey->arena, &plan->links, link);
+    }
+}
+
+static void pin_parents(struct survey *survey, const char *path, const struct area *area)
+{
+    struct plan *plan = survey->plan;
+    const char *last = plan->pins.count ? plan->pins.items[plan->pins.count - 1].path : "/";
+
+    /* Paths come in order, so the folders that the last pin lies in have theirs already. */
+    for (const char *slash = path + strlen(area->path); (slash = strchr(slash + 1, '/'));) {
+        size_t length = (size_t)(slash - path);
+        if (strncmp(last, path, length) == 0 && (last[length] == '/' || !last[length]))
+            continue;
+        struct pin pin = {.path = arena_copy(survey->arena, path, length), .area = area->path};
+        LIST_PUSH(survey->arena, &plan->pins, pin);
+    }
+}
+
+static int compare_pins(const void *a, const void *b)
+{
+    return path_order(((const struct pin *)a)->path, ((const struct pin *)b)->path);
+}
+
+static void settle_pins(struct survey *survey)
+{
+    struct plan *plan = survey->plan;
+
+    for (size_t i = 0; i < plan->areas.count; i++)
+        if (area_is_writable(plan->areas.items[i].parent))
+            pin_parents(survey, plan->areas.items[i].path, plan->areas.items[i].parent);
+    for (size_t i = 0; i < survey->kept_links.count; i++) {
+        const char *link = survey->kept_links.items[i];
+        const struct area *area = plan_area_over(plan, link);
+        if (!area_is_writable(area))
+            continue;
+        pin_parents(survey, link, area);
+        LIST_PUSH(survey->arena, &plan->pins, (struct pin){link, area->path, .link = true, .late = true});
+    }
+    if (!plan->pins.count)
+        return;
+
+    qsort(plan->pins.items, plan->pins.count, sizeof *plan->pins.items, compare_pins);
+    size_t kept = 1;
+    for (size_t i = 1; i < plan->pins.count; i++)
+        if (compare_pins(&plan->pins.items[i], &plan->pins.items[kept - 1]) != 0)
+            plan->pins.items[kept++] = plan->pins.items[i];
+    plan->pins.count = kept;
+}
+
+/* An area can wait if it is a plain mount in the project with no other inside it. */
+static void settle_late_mounts(struct plan *plan)
+{
+    size_t matched = 0;
+    for (size_t i = 0; i < plan->areas.count; i++)
+        matched += plan->areas.items[i].matched;
+    if (matched + plan->pins.count <= MOST_EARLY_MOUNTS)
+        return;
+
+    for (size_t i = 0; i < plan->areas.count; i++) {
+        struct area *area = &plan->areas.items[i];
+        bool leaf = i + 1 == plan->areas.count || area[1].parent != area;
+        area->late = leaf && area->role >= ROLE_POLICY && area->role <= ROLE_FLOOR && area_is_shown(area->parent) &&
+                     path_below(area->parent->path, plan->root);
+    }
+    for (size_t i = 0; i < plan->pins.count; i++)
+        plan->pins.items[i].late |= path_below(plan->pins.items[i].area, plan->root) != NULL;
+}
+
+void survey_settle(struct survey *survey)
+{
+    for (size_t i = 0; i < survey->carried.count; i++)
+        settle_carried(survey, survey->carried.items[i]);
+    settle_areas(survey);
+    settle_links(survey);
+    settle_pins(survey);
+    if (survey->plan->backend == SANDBOX_BWRAP)
+        settle_late_mounts(survey->plan);
+}
+
+void survey_free(struct survey *survey)
+{
+    for (size_t i = 0; i < survey->areas.count; i++)
+        tdelete(survey->areas.items[i], &survey->index, compare_areas);
+    polrt_scratch_free(survey->scratch);
+}
+
+const struct area *plan_area_over(const struct plan *plan, const char *path)
+{
+    size_t low = 0, high = plan->areas.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (path_order(plan->areas.items[middle].path, path) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct area *area = low ? &plan->areas.items[low - 1] : NULL;
+    while (area && !path_below(path, area->path))
+        area = area->parent;
+    return area;
+}
+
+bool plan_keeps_name(const struct plan *plan, const char *path)
+{
+    const struct area *area = plan_area_over(plan, path);
+    if (!area_is_writable(area) || strcmp(area->path, path) == 0)
+        return true;
+    for (size_t i = 0; i < plan->pins.count && plan->backend != SANDBOX_LANDLOCK; i++)
+        if (strcmp(plan->pins.items[i].path, path) == 0)
+            return true;
+    return false;
+}

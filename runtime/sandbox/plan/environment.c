@@ -1,0 +1,146 @@
+/* The agent's environment. */
+#include "sandbox/plan/survey.h"
+
+#include "base/cleanup.h"
+
+#include <string.h>
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+static const char *const home_variables[] = {"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"};
+
+static const char *value_in(const char *const *variables, const char *name, size_t length)
+{
+    for (; variables && *variables; variables++)
+        if (strncmp(*variables, name, length) == 0 && (*variables)[length] == '=')
+            return *variables + length + 1;
+    return NULL;
+}
+
+const char *survey_variable(const struct survey *survey, const char *name)
+{
+    return value_in(survey->request->environment, name, strlen(name));
+}
+
+const char *survey_below_cwd(const struct survey *survey, const char *relative)
+{
+    while (relative[0] == '.' && (relative[1] == '/' || !relative[1]))
+        relative += 1 + strspn(relative + 1, "/");
+    return path_child(survey->arena, survey->plan->cwd, relative);
+}
+
+void survey_search_path(struct survey *survey)
+{
+    const char *path = survey_variable(survey, "PATH");
+    for (const char *next = path ? path : DEFAULT_PATH;; next++) {
+        size_t length = strcspn(next, ":"), kept = length;
+        while (kept > 1 && next[kept - 1] == '/')
+            kept--;
+        const char *folder = arena_copy(survey->arena, next, kept);
+        if (folder[0] != '/')
+            folder = survey_below_cwd(survey, folder);
+        if (!words_have(&survey->search, folder))
+            words_add(survey->arena, &survey->search, folder, NULL);
+        if (!*(next += length))
+            return;
+    }
+}
+
+static bool find_variable(const struct survey *survey, const polrt_policy *policy, const char *name,
+                          struct polrt_entry *entry)
+{
+    return policy && polrt_entry_find(policy, survey->scratch, POLRT_ENV_HIDDEN, name, entry);
+}
+
+bool survey_hides_variable(const struct survey *survey, const char *name)
+{
+    struct polrt_entry entry;
+    bool hidden = find_variable(survey, survey->request->floor, name, &entry) && entry.list == POLRT_ENV_HIDDEN;
+    if (hidden || find_variable(survey, survey->request->policy, name, &entry))
+        return entry.list == POLRT_ENV_HIDDEN;
+    return survey->plan->backend != SANDBOX_NONE && strcmp(name, "SSH_AUTH_SOCK") == 0;
+}
+
+static void record_variable(struct survey *survey, const char *name)
+{
+    struct polrt_entry entry;
+    if (find_variable(survey, survey->request->floor, name, &entry))
+        survey_found(survey, &entry, name);
+    if (find_variable(survey, survey->request->policy, name, &entry))
+        survey_found(survey, &entry, name);
+}
+
+static void set(struct survey *survey, const char *name, const char *value)
+{
+    if (!value_in(survey->plan->variables.items, name, strlen(name)))
+        words_add(survey->arena, &survey->plan->variables, arena_printf(survey->arena, "%s=%s", name, value), NULL);
+}
+
+static void set_path(struct survey *survey)
+{
+    struct arena *arena = survey->arena;
+    const char *path = survey_variable(survey, "PATH"), *front = survey->request->path_front;
+
+    if (survey->plan->listed) {
+        path = path_child(arena, survey->plan->supplies, SUPPLY_COMMANDS);
+        for (size_t i = 0; i < survey->path_tail.count; i++)
+            path = arena_printf(arena, "%s:%s", path, survey->path_tail.items[i]);
+        if (survey->compiler_path && !survey_variable(survey, "COMPILER_PATH"))
+            set(survey, "COMPILER_PATH", survey->compiler_path);
+    } else if (!front) {
+        return;
+    }
+    path = path ? path : DEFAULT_PATH;
+    set(survey, "PATH", front ? arena_printf(arena, "%s:%s", front, path) : path);
+}
+
+/* Landlock cannot put anything in a folder's place, so the private home has a path of its own. */
+static void move_home(struct survey *survey)
+{
+    const char *home = path_child(survey->arena, survey->plan->scratch, SUPPLY_HOME);
+    set(survey, "HOME", home);
+    for (size_t i = 0; i < COUNT_OF(home_variables) && survey->plan->home; i++) {
+        const char *value = survey_variable(survey, home_variables[i]);
+        const char *below = value ? path_below(value, survey->request->home) : NULL;
+        if (below)
+            set(survey, home_variables[i], path_child(survey->arena, home, below));
+    }
+}
+
+static void set_folders(struct survey *survey)
+{
+    const struct plan *plan = survey->plan;
+    const char *temporary = survey_variable(survey, "TMPDIR");
+    bool usable = temporary && temporary[0] == '/' &&
+                  area_is_writable(plan_area_over(plan, path_trace(survey->arena, temporary).real));
+
+    if (plan->backend == SANDBOX_BWRAP && temporary && !usable)
+        set(survey, "TMPDIR", "/tmp");
+    else if (plan->backend != SANDBOX_BWRAP && !usable)
+        set(survey, "TMPDIR", path_child(survey->arena, plan->scratch, SUPPLY_TEMPORARY));
+    if (plan->backend == SANDBOX_LANDLOCK)
+        move_home(survey);
+}
+
+void survey_environment(struct survey *survey)
+{
+    struct plan *plan = survey->plan;
+    words_add(survey->arena, &plan->environment, NULL);
+    words_add_all(survey->arena, &plan->variables, survey->request->variables);
+    set_path(survey);
+    if (plan->backend != SANDBOX_NONE)
+        set_folders(survey);
+
+    for (const char *const *variable = survey->request->environment; variable && *variable; variable++) {
+        size_t length = strcspn(*variable, "=");
+        const char *name = arena_copy(survey->arena, *variable, length);
+        record_variable(survey, name);
+        if (value_in(plan->variables.items, name, length))
+            continue;
+        if (survey_hides_variable(survey, name))
+            words_add(survey->arena, &plan->dropped, name, NULL);
+        else
+            words_add(survey->arena, &plan->environment, *variable, NULL);
+    }
+    words_add_all(survey->arena, &plan->environment, plan->variables.items);
+}

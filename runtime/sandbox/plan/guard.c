@@ -1,0 +1,98 @@
+/* The guard's own files: what the agent must not change, what it must not reach, and what it needs. */
+#include "sandbox/plan/survey.h"
+
+#include "base/places.h"
+#include "system/process.h"
+
+#include <string.h>
+
+#define SUPPLIES_PATH "/run/polrt"
+
+static void guard_unchangeable(struct survey *survey, const char *path)
+{
+    struct area area = {.access = ACCESS_READ, .role = ROLE_GUARD, .reason = "a file of the guard's own"};
+    if (path)
+        survey_protect(survey, path, area);
+}
+
+static void guard_unreachable(struct survey *survey, const char *path)
+{
+    struct area area = {.access = ACCESS_HIDDEN, .role = ROLE_GUARD, .reason = "a folder of the guard's own"};
+    if (path)
+        survey_protect(survey, path, area);
+}
+
+static void supply(struct survey *survey, const char *path)
+{
+    struct trace trace = path_trace(survey->arena, path);
+    if (trace.error) {
+        notice_error(survey->notices, "cannot put %s in the sandbox: %s", path, strerror(trace.error));
+        return;
+    }
+    survey_follow(survey, &trace, true);
+    survey_mark(survey, (struct area){.path = trace.real,
+                                      .access = ACCESS_READ,
+                                      .role = ROLE_SUPPLIED,
+                                      .folder = S_ISDIR(trace.status.st_mode),
+                                      .reason = "a file of the guard's own"});
+}
+
+static void supply_from(struct survey *survey, const char *name, const char *source)
+{
+    survey_mark(survey, (struct area){.path = path_child(survey->arena, survey->plan->supplies, name),
+                                      .access = ACCESS_READ,
+                                      .role = ROLE_SUPPLIED,
+                                      .source = source,
+                                      .reason = "a file of the guard's own"});
+}
+
+static void mark_supplies(struct survey *survey)
+{
+    struct plan *plan = survey->plan;
+    guard_unreachable(survey, plan->state);
+    if (plan->backend != SANDBOX_BWRAP) {
+        plan->supplies = plan->scratch;
+        return;
+    }
+    /* A mount point can be made only in a folder of the sandbox's own. */
+    plan->supplies = area_is_shown(survey_area_over(survey, SUPPLIES_PATH)) ? plan->scratch : SUPPLIES_PATH;
+    survey_mark(survey, (struct area){.path = plan->supplies,
+                                      .access = ACCESS_HIDDEN,
+                                      .role = ROLE_SUPPLIED,
+                                      .folder = true,
+                                      .reason = "a folder of the guard's own"});
+    supply_from(survey, STAGE_NAME, plan->stage);
+    supply_from(survey, SUPPLY_EMPTY_FILE, path_child(survey->arena, plan->scratch, SUPPLY_EMPTY_FILE));
+}
+
+void survey_guard(struct survey *survey)
+{
+    const struct sandbox_request *request = survey->request;
+    struct arena *arena = survey->arena;
+
+    guard_unreachable(survey, place_xdg(arena, PLACE_STATE));
+    guard_unreachable(survey, place_xdg(arena, PLACE_CACHE));
+    for (const char *const *path = request->unreachable; path && *path; path++)
+        guard_unreachable(survey, *path);
+
+    guard_unchangeable(survey, path_child(arena, survey->plan->root, POLICY_FILE_NAME));
+    guard_unchangeable(survey, place_xdg(arena, PLACE_CONFIG));
+    for (const char *const *path = request->unchangeable; path && *path; path++)
+        guard_unchangeable(survey, *path);
+
+    /* The next launch runs these outside the sandbox. */
+    const char *self = process_own_path(arena);
+    guard_unchangeable(survey, self);
+    guard_unchangeable(survey, survey->plan->stage);
+    const char *compiler = self ? path_child(arena, path_parent(arena, self), "polc") : NULL;
+    if (compiler && path_exists(compiler))
+        guard_unchangeable(survey, compiler);
+
+    mark_supplies(survey);
+    if (request->path_front)
+        supply(survey, request->path_front);
+    for (const char *const *path = request->visible; path && *path; path++)
+        supply(survey, *path);
+    for (const char *const *path = request->programs; path && *path; path++)
+        supply(survey, *path);
+}

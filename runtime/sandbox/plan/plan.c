@@ -1,0 +1,171 @@
+/* The steps that make a plan, and the record of what became of each entry. */
+#include "sandbox/plan/survey.h"
+
+#include "base/places.h"
+#include "system/process.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+static void list_entries(struct survey *survey, const polrt_policy *policy, bool floor)
+{
+    struct polrt_entry entry;
+    for (size_t i = 0; policy && polrt_entry_at(policy, i, &entry); i++) {
+        bool hides =
+            entry.list == POLRT_PROJECT_HIDDEN || entry.list == POLRT_EXPOSE_NONE || entry.list == POLRT_ENV_HIDDEN;
+        if (!floor || hides)
+            LIST_PUSH(survey->arena, &survey->plan->findings, (struct finding){.entry = entry, .floor = floor});
+    }
+}
+
+struct finding *survey_finding(struct survey *survey, const struct polrt_entry *entry)
+{
+    for (size_t i = 0; i < survey->plan->findings.count; i++) {
+        struct finding *finding = &survey->plan->findings.items[i];
+        if (finding->entry.text == entry->text && finding->entry.list == entry->list)
+            return finding;
+    }
+    return NULL;
+}
+
+void survey_found(struct survey *survey, const struct polrt_entry *entry, const char *path)
+{
+    struct finding *finding = survey_finding(survey, entry);
+    if (finding && !finding->matches++)
+        finding->path = path;
+}
+
+const char *survey_entry_path(const struct survey *survey, const char *text)
+{
+    if (text[0] == '/')
+        return text;
+    if (strcmp(text, "~") == 0 || strncmp(text, "~/", 2) == 0)
+        return survey->plan->home ? path_child(survey->arena, survey->plan->home, text + 1 + (text[1] == '/')) : NULL;
+    return path_child(survey->arena, survey->plan->root, text + (strncmp(text, "./", 2) == 0 ? 2 : 0));
+}
+
+const char *survey_entry_reason(const struct survey *survey, const struct polrt_entry *entry)
+{
+    return arena_printf(survey->arena, "%s entry '%s' (%s:%" PRIu32 ")", polrt_list_name(entry->list), entry->text,
+                        entry->file, entry->line);
+}
+
+/* The scratch folder goes in the state folder, which no sandbox can reach and which is most often on the same file
+ * system as the home, so that files can be linked between them. */
+static bool choose_scratch(struct survey *survey)
+{
+    struct plan *plan = survey->plan;
+    uint64_t random;
+
+    if (getentropy(&random, sizeof random) != 0)
+        return notice_error(survey->notices, "cannot get random bytes: %s", strerror(errno));
+    bool fits_in_path = plan->state && !strchr(plan->state, ':');
+    const char *parent = fits_in_path ? plan->state : path_trace(survey->arena, "/tmp").real;
+    plan->scratch = arena_printf(survey->arena, "%s/polrt-%012" PRIx64, parent, random >> 16);
+    return true;
+}
+
+static bool find_stage(struct survey *survey)
+{
+    const char *self = process_own_path(survey->arena);
+    if (survey->plan->backend == SANDBOX_SEATBELT)
+        return true;
+    survey->plan->stage = path_child(survey->arena, self ? path_parent(survey->arena, self) : "/", STAGE_NAME);
+    return access(survey->plan->stage, X_OK) == 0 ||
+           notice_error(survey->notices, STAGE_NAME " must be installed beside polrt, as %s: %s", survey->plan->stage,
+                        strerror(errno));
+}
+
+static const char *find_state(struct arena *arena)
+{
+    const char *state = place_xdg(arena, PLACE_STATE);
+    if (!state)
+        return NULL;
+    struct trace trace = path_trace(arena, path_child(arena, state, "sandbox"));
+    return access(trace.reached, W_OK) == 0 ? trace.real : NULL;
+}
+
+/* A program that we run outside must not be one that an agent could have put on PATH. */
+static const char *find_trusted(const struct survey *survey, const char *name, const char *first)
+{
+    struct words folders = {0};
+    words_add(survey->arena, &folders, first, NULL);
+    words_add_all(survey->arena, &folders, survey->search.items);
+    words_add(survey->arena, &folders, "/usr/bin", "/usr/local/bin", NULL);
+
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *path = path_child(survey->arena, folders.items[i], name);
+        if (access(path, X_OK) != 0)
+            continue;
+        struct trace trace = path_trace(survey->arena, path);
+        if (!area_is_writable(survey_area_over(survey, trace.real)) && !survey_doubtful_link(survey, &trace))
+            return trace.real;
+    }
+    return NULL;
+}
+
+static bool locate(struct survey *survey)
+{
+    const struct sandbox_request *request = survey->request;
+    struct plan *plan = survey->plan;
+
+    plan->root = path_trace(survey->arena, request->project_root).real;
+    plan->cwd = path_trace(survey->arena, request->cwd).real;
+    plan->home = request->home ? path_trace(survey->arena, request->home).real : NULL;
+    plan->state = find_state(survey->arena);
+    if (plan->backend == SANDBOX_NONE)
+        return true;
+
+    bool is_home = plan->home && strcmp(plan->root, plan->home) == 0;
+    if (is_home || strcmp(plan->root, "/") == 0)
+        return notice_error(survey->notices,
+                            "the project's root would be %s (%s), and the agent could change all of it; start in a "
+                            "folder that has its own " POLICY_FILE_NAME " or .git",
+                            is_home ? "your home folder" : "the whole file system", plan->root);
+    if (plan->home && strcmp(plan->home, "/") == 0)
+        plan->home = NULL;
+    return choose_scratch(survey) && find_stage(survey);
+}
+
+static bool survey_walls(struct survey *survey)
+{
+    survey_system(survey);
+    survey_exposures(survey);
+    survey_git_folder(survey);
+    survey_project(survey);
+    survey_guard(survey);
+    if (!survey_programs(survey) || !survey_agent(survey))
+        return false;
+    survey_program_folders(survey);
+    survey_git_excludes(survey);
+    survey_settle(survey);
+    survey_repositories(survey);
+    if (survey->plan->backend == SANDBOX_BWRAP)
+        survey->plan->bwrap = find_trusted(survey, "bwrap", NULL);
+    if (survey->plan->repositories.count)
+        survey->plan->git = find_trusted(survey, "git", "/usr/bin");
+    return survey_limits(survey);
+}
+
+bool plan_make(struct notices notices, const struct sandbox_request *request, enum sandbox_backend backend,
+               struct abilities abilities, struct plan *plan)
+{
+    *plan = (struct plan){.backend = backend, .abilities = abilities, .network = NETWORK_SHARED};
+    __attribute__((cleanup(survey_free))) struct survey survey = {
+        .arena = notices.arena, .notices = notices, .request = request, .scratch = polrt_scratch_new(), .plan = plan};
+    if (!survey.scratch)
+        arena_out_of_memory();
+
+    list_entries(&survey, request->policy, false);
+    list_entries(&survey, request->floor, true);
+    if (!locate(&survey))
+        return false;
+    survey_search_path(&survey);
+    if (!(backend == SANDBOX_NONE ? survey_agent(&survey) : survey_walls(&survey)))
+        return false;
+    survey_environment(&survey);
+    return true;
+}

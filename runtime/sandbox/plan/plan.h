@@ -1,0 +1,182 @@
+/* A plan is what a policy comes to on this machine. Making one asks the host and changes nothing; a renderer turns it
+ * into a backend's own form and asks nothing. Its paths are real: they pass through no symbolic link. */
+#ifndef SANDBOX_PLAN_H
+#define SANDBOX_PLAN_H
+
+#include "sandbox/notices.h"
+#include "sandbox/paths.h"
+
+/* From the strictest. */
+enum access {
+    ACCESS_HIDDEN,  /* empty and read-only */
+    ACCESS_PRIVATE, /* the sandbox has its own in place of the host's */
+    ACCESS_READ,
+    ACCESS_WRITE,
+};
+
+/* What an area is for. Of two at one path, the later role decides. */
+enum role {
+    ROLE_SYSTEM,
+    ROLE_PROCESSES, /* /proc */
+    ROLE_DEVICES,   /* /dev */
+    ROLE_TEMPORARY,
+    ROLE_HOME,
+    ROLE_PROGRAM, /* shown because a program needs it, or emptied of those that are not allowed */
+    ROLE_PROJECT,
+    ROLE_POLICY,
+    ROLE_FLOOR, /* nothing below it can be looser; likewise the next */
+    ROLE_GUARD,
+    ROLE_SUPPLIED, /* ours, and there whatever lies above it */
+};
+
+/* A file or a folder, with all that is below it down to the next area. */
+struct area {
+    const char *path;
+    enum access access;
+    enum role role;
+    bool folder, device;
+    bool matched;       /* by a glob, so there may be thousands like it */
+    bool late;          /* mounted by polrt once bubblewrap is done, because there are too many for its arguments */
+    const char *source; /* what on the host is shown here, if that is not `path` itself */
+    const char *reason; /* for messages: "project.hidden entry '.env'" */
+    const struct area *parent;
+};
+
+/* A folder or a symbolic link that must keep its name, or something that is protected would be free at the next launch.
+ */
+struct pin {
+    const char *path;
+    const char *area; /* the writable one that it lies in */
+    bool link, late;
+};
+
+struct runnable {
+    const char *path;
+    bool tree;
+};
+
+/* A name on PATH. */
+struct command_link {
+    const char *name, *target;
+    bool relayed; /* the program must see `target` as its own path, which a symbolic link would not give it */
+};
+
+/* A writable entry in $HOME that cannot be a mount: a single file, which tools replace by renaming, or an absent one.
+ * The private home holds it, and changes are carried out. */
+struct carried {
+    const char *name; /* relative to the home */
+    const char *real;
+};
+
+/* What became of one entry of the policy or the floor. */
+struct finding {
+    struct polrt_entry entry;
+    bool floor;
+    size_t matches;
+    const char *path; /* the first match */
+    const char *note; /* why it has no effect, if that is not just that it is absent */
+};
+
+/* What the machine offers to the backend. */
+struct abilities {
+    int landlock_abi; /* 0 without Landlock */
+    bool own_processes;
+};
+
+enum { LANDLOCK_ABI_RENAME = 2, LANDLOCK_ABI_TRUNCATE = 3, LANDLOCK_ABI_SCOPES = 6, LANDLOCK_ABI_SOCKETS = 9 };
+
+enum network { NETWORK_SHARED };
+
+struct plan {
+    enum sandbox_backend backend;
+    struct abilities abilities;
+    enum network network;
+    const char *root, *cwd, *home; /* `home` may be NULL */
+    const char *state;             /* the sandbox's folder in the state folder, or NULL if it cannot be written */
+    const char *scratch;           /* a folder on the host that lasts for the run */
+    const char *supplies;          /* where what is in the scratch folder is found from inside */
+    const char *stage;             /* polrt-stage, on the host */
+
+    const char *bwrap, *git; /* out of the agent's reach, since they run outside; NULL if there is none */
+
+    LIST(struct area) areas; /* in path_order */
+    LIST(struct link) links; /* to make again, since they lie in private or hidden folders */
+    LIST(struct pin) pins;   /* in path_order */
+    LIST(struct carried) carried;
+
+    /* Protected paths that do not exist, or cannot be covered. */
+    struct words stand_ins;     /* empty folders to make for the run, parents first */
+    struct words watched;       /* whatever happens to these is undone after the run */
+    struct words hidden_absent; /* covered if they appear */
+
+    /* Programs. Without `listed` every one may run, and the rest of this group is empty. */
+    bool listed;
+    bool landlock_programs; /* Landlock keeps the list; otherwise the program folders are emptied by mounts */
+    bool project_runnable;  /* the kernel lets the whole project run, and the gate keeps the list there */
+    LIST(struct runnable) runnable;
+    struct words refused;         /* denied, though inside a runnable tree */
+    struct words loaders;         /* ELF interpreters */
+    struct words program_folders; /* system folders in which only what is runnable may be read */
+    LIST(struct command_link) commands;
+    bool nesting; /* the agent may make namespaces of its own */
+
+    struct words repositories; /* pairs: a work tree with hidden entries in it, and its git folder */
+    const char *git_excludes;  /* the text of the exclude file as git sees it inside, or NULL */
+
+    const char *program; /* what to exec */
+    struct words argv;
+    struct words environment; /* all of it */
+    struct words variables;   /* those in it that we set */
+    struct words dropped;     /* the names of those that we took out */
+
+    LIST(struct finding) findings;
+};
+
+/* Names in the scratch folder, and among the supplies. */
+#define SUPPLY_COMMANDS "bin"
+#define SUPPLY_TARGETS "targets" /* for each relayed command, a link to its program */
+#define SUPPLY_EMPTY_FILE "empty"
+#define SUPPLY_EMPTY_FOLDER "void"
+#define SUPPLY_PINS "pins"
+#define SUPPLY_EXCLUDES "exclude"
+#define SUPPLY_HOME "home"
+#define SUPPLY_TEMPORARY "tmp"
+#define STAGE_NAME "polrt-stage"
+
+/* False, with the error, if the agent cannot start or this backend cannot keep the policy. */
+bool plan_make(struct notices notices, const struct sandbox_request *request, enum sandbox_backend backend,
+               struct abilities abilities, struct plan *plan);
+
+/* The area that decides a path, or NULL if nothing is there inside. */
+const struct area *plan_area_over(const struct plan *plan, const char *path);
+
+bool plan_carries(const struct plan *plan, const char *path);
+
+/* Whether a folder or a link, and each folder above it, is safe from being renamed inside. */
+bool plan_keeps_name(const struct plan *plan, const char *path);
+
+/* Whether the host's own files show through the area, which may be NULL. */
+static inline bool area_is_shown(const struct area *area)
+{
+    return area && area->access >= ACCESS_READ;
+}
+
+static inline bool area_is_writable(const struct area *area)
+{
+    return area && area->access == ACCESS_WRITE;
+}
+
+/* Whether it holds back something that its surroundings would let the agent change. */
+static inline bool area_protects(const struct area *area)
+{
+    return area->access != ACCESS_WRITE && area_is_writable(area->parent);
+}
+
+/* Whether the bin section lets this file run. `path` is as given to execve, and `real` is where that leads. */
+bool plan_allows_program(const struct plan *plan, const polrt_policy *policy, polrt_scratch *scratch, const char *path,
+                         const char *real);
+
+/* A path as a bin entry would spell it. */
+const char *plan_program_entry(struct arena *arena, const struct plan *plan, const char *path);
+
+#endif

@@ -1,0 +1,334 @@
+/* The bin section: which programs there are, and which may run. */
+#include "sandbox/plan/survey.h"
+
+#include "base/cleanup.h"
+
+#include <limits.h>
+#include <string.h>
+
+static const char *const system_program_folders[] = {"/usr/local/bin", "/usr/local/sbin", "/usr/bin",  "/usr/sbin",
+                                                     "/bin",           "/sbin",           "/usr/games"};
+static const char *const virtualenv_folders[] = {".venv/bin", "venv/bin"};
+
+/* Programs that make namespaces of their own. */
+static const char *const nesting_programs[] = {"bwrap", "codex", "unshare", "podman", "buildah"};
+
+/* For programs that do not exist yet, or that lie in a runnable tree. */
+static const char *const usual_loaders[] = {
+    "/lib64/ld-linux-x86-64.so.2",      "/lib/ld-linux-aarch64.so.1", "/lib/ld-linux-armhf.so.3",
+    "/lib/ld-linux-riscv64-lp64d.so.1", "/lib/ld-musl-x86_64.so.1",   "/lib/ld-musl-aarch64.so.1",
+};
+
+static bool find_entry(const struct survey *survey, const char *name, struct polrt_entry *entry)
+{
+    return polrt_entry_find(survey->request->policy, survey->scratch, POLRT_BIN_ALLOWED, name, entry);
+}
+
+static bool allows(const struct survey *survey, const char *name)
+{
+    struct polrt_entry entry;
+    return find_entry(survey, name, &entry) && entry.list == POLRT_BIN_ALLOWED;
+}
+
+/* ---- Entries that are names ---- */
+
+/* The folders in which a name counts: those on PATH, then the rest, whose programs scripts start by their paths. */
+static struct words folders_for_names(const struct survey *survey)
+{
+    struct words folders = {0};
+    words_add_all(survey->arena, &folders, survey->search.items);
+    for (size_t i = 0; i < COUNT_OF(system_program_folders); i++)
+        if (!words_have(&folders, system_program_folders[i]))
+            words_add(survey->arena, &folders, system_program_folders[i], NULL);
+
+    /* The agent can put any program there, but with Python it can already run any code. */
+    for (size_t i = 0; i < COUNT_OF(virtualenv_folders) && (allows(survey, "python") || allows(survey, "python3")); i++)
+        words_add(survey->arena, &folders, path_child(survey->arena, survey->plan->root, virtualenv_folders[i]), NULL);
+    return folders;
+}
+
+/* With no list to be left out of, a program is denied by covering it. */
+static void cover_program(struct survey *survey, const struct polrt_entry *entry, const char *path)
+{
+    struct trace trace = path_trace(survey->arena, path);
+    const char *reason = survey_entry_reason(survey, entry);
+    if (trace.error || !S_ISREG(trace.status.st_mode))
+        return;
+    survey_found(survey, entry, path);
+    if (program_is_multi_call(trace.real) && strcmp(path_name(trace.real), path_name(path)) != 0)
+        notice_warning(survey->notices, "%s is not kept: %s is part of %s", reason, path, trace.real);
+    else if (path_below(trace.real, survey->plan->root))
+        words_add(survey->arena, &survey->plan->refused, trace.real, NULL);
+    else
+        survey_mark(survey, (struct area){trace.real, ACCESS_HIDDEN, ROLE_POLICY, .reason = reason});
+}
+
+static void apply_name(struct survey *survey, const struct polrt_entry *entry, const char *folder, const char *name)
+{
+    const char *path = path_child(survey->arena, folder, name);
+    if (access(path, X_OK) != 0)
+        return;
+    if (entry->list == POLRT_BIN_DENIED) {
+        if (survey->plan->listed)
+            survey_found(survey, entry, path);
+        else
+            cover_program(survey, entry, path);
+        return;
+    }
+
+    /* A namesake further along PATH may run too, but brings in no second toolchain. */
+    struct finding *finding = survey_finding(survey, entry);
+    const char *real = path_trace(survey->arena, path).real;
+    bool first = entry->glob || !finding->matches;
+    if (!first && !area_is_shown(survey_area_over(survey, real)) && !path_below(path, survey->plan->root))
+        return;
+    if (!survey_admit(survey, path, name)) {
+        finding->note = finding->matches ? NULL : arena_printf(survey->arena, "%s is hidden", real);
+        return;
+    }
+    finding->note = NULL;
+    words_add(survey->arena, &survey->named_programs, real, NULL);
+    if (first)
+        survey_found(survey, entry, path);
+    if (words_have(&survey->search, folder))
+        survey_add_command(survey, name, path);
+    if (program_is_multi_call(real) && !allows(survey, path_name(real)))
+        notice_warning(survey->notices, "%s is many programs in one file: allowing one of them lets all run", real);
+}
+
+struct program_walk {
+    struct survey *survey;
+    const struct polrt_entry *entry;
+    const char *folder;
+};
+
+static bool visit_name(struct walk *walk, const char *name, bool folder, bool link)
+{
+    const struct program_walk *context = walk->context;
+    struct polrt_entry entry;
+    (void)link;
+    if (!folder && find_entry(context->survey, name, &entry) && entry.text == context->entry->text)
+        apply_name(context->survey, &entry, context->folder, arena_strdup(context->survey->arena, name));
+    return false;
+}
+
+static void apply_name_entry(struct survey *survey, const struct polrt_entry *entry, const struct words *folders)
+{
+    for (size_t i = 0; i < folders->count; i++) {
+        struct walk walk = {.visit = visit_name, .context = &(struct program_walk){survey, entry, folders->items[i]}};
+        if (entry->glob)
+            walk_run(&walk, path_trace(survey->arena, folders->items[i]).real, "");
+        else
+            apply_name(survey, entry, folders->items[i], entry->text);
+    }
+}
+
+/* ---- Entries that are paths ---- */
+
+static void apply_path(struct survey *survey, const struct polrt_entry *entry, const char *path)
+{
+    const char *name = path_name(path);
+    if (entry->list == POLRT_BIN_DENIED && !survey->plan->listed) {
+        cover_program(survey, entry, path);
+    } else if (entry->list == POLRT_BIN_DENIED) {
+        struct trace trace = path_trace(survey->arena, path);
+        if (!trace.error) {
+            words_add(survey->arena, &survey->plan->refused, trace.real, NULL);
+            survey_found(survey, entry, path);
+        }
+    } else if (survey_admit(survey, path, name)) {
+        survey_found(survey, entry, path);
+        if (words_have(&survey->search, path_parent(survey->arena, path)))
+            survey_add_command(survey, name, path);
+    }
+}
+
+static bool visit_path(struct walk *walk, const char *name, bool folder, bool link)
+{
+    const struct program_walk *context = walk->context;
+    struct survey *survey = context->survey;
+    struct polrt_entry entry;
+    (void)link;
+    if (!folder && find_entry(survey, name, &entry) && entry.text == context->entry->text)
+        apply_path(survey, &entry, survey_entry_path(survey, arena_strdup(survey->arena, name)));
+    return true;
+}
+
+/* The kernel's rules are about files that exist. For programs that are yet to be built or installed it takes a rule on
+ * a folder: the whole project where the gate can be exact, else the folder that the entry names. */
+static void allow_later_programs(struct survey *survey, const char *folder, bool whole)
+{
+    struct plan *plan = survey->plan;
+    struct trace trace = path_trace(survey->arena, folder);
+    bool in_project = path_below(trace.real, plan->root) && area_is_writable(survey_area_over(survey, trace.real));
+
+    if (in_project && survey->request->gate_checks_programs)
+        plan->project_runnable = true;
+    if (!whole || survey_doubtful_link(survey, &trace))
+        return;
+    if (trace.error && in_project && !plan->project_runnable && plan->landlock_programs)
+        survey_stand_in(survey, trace.real);
+    if (in_project || survey_show(survey, folder))
+        survey_let_run(survey, trace.real, true);
+}
+
+static void apply_path_entry(struct survey *survey, const struct polrt_entry *entry)
+{
+    const char *fixed = entry->glob ? glob_fixed_part(survey->arena, entry->text) : entry->text;
+    const char *path = survey_entry_path(survey, fixed), *rest = entry->text + strlen(fixed);
+    if (!path)
+        return;
+
+    bool whole = strcmp(rest, "/**") == 0;
+    if (entry->list == POLRT_BIN_ALLOWED) {
+        /* These are links into the packages, and a package's programs start others. */
+        bool packages = strcmp(rest, "/*") == 0 && name_fits(path, "*/node_modules/.bin");
+        allow_later_programs(survey, packages ? path_parent(survey->arena, path) : path, whole || packages);
+    }
+    if (!entry->glob) {
+        apply_path(survey, entry, path);
+        return;
+    }
+    /* A whole tree needs no rule for each file, and a build folder may hold very many. Its top shows what they need. */
+    struct walk walk = {.visit = visit_path, .context = &(struct program_walk){survey, entry, NULL}};
+    if (!whole || entry->list == POLRT_BIN_DENIED)
+        words_add(survey->arena, &walk.globs, entry->text, NULL);
+    walk_run(&walk, path_trace(survey->arena, path).real, fixed);
+    if (whole && !survey_finding(survey, entry)->matches && path_exists(path))
+        survey_found(survey, entry, path);
+}
+
+/* ---- With no list ---- */
+
+static bool visit_link(struct walk *walk, const char *name, bool folder, bool link)
+{
+    const struct program_walk *context = walk->context;
+    struct survey *survey = context->survey;
+    (void)folder;
+    if (!link)
+        return false;
+
+    char target[PATH_MAX];
+    const char *path = path_child(survey->arena, context->folder, name);
+    ssize_t length = readlink(path, target, sizeof target);
+    if (length > 0 && memchr(target, '/', (size_t)length))
+        survey_admit(survey, path, path_name(path));
+    return false;
+}
+
+static void show_program_folder(struct survey *survey, const char *folder)
+{
+    struct trace trace = path_trace(survey->arena, folder);
+    const struct area *area = survey_area_over(survey, trace.real);
+    bool system = area && area->role == ROLE_SYSTEM && strcmp(trace.real, "/usr/local/bin") != 0;
+    if (system || name_fits(folder, "/mnt/?/*")) /* WSL adds Windows's PATH */
+        return;
+    if ((!area_is_shown(area) && survey_doubtful_link(survey, &trace)) || !survey_show(survey, folder))
+        return;
+
+    survey_toolchain_folder(survey, folder);
+    if (path_exists(path_child(survey->arena, folder, "rustup")))
+        survey_admit(survey, path_child(survey->arena, folder, "rustup"), "rustup");
+    struct walk walk = {.visit = visit_link, .context = &(struct program_walk){survey, NULL, folder}};
+    walk_run(&walk, trace.real, "");
+}
+
+static void show_all_programs(struct survey *survey)
+{
+    for (size_t i = 0; i < survey->search.count; i++)
+        show_program_folder(survey, survey->search.items[i]);
+    for (size_t i = 0; i < COUNT_OF(virtualenv_folders); i++)
+        show_program_folder(survey, path_child(survey->arena, survey->plan->root, virtualenv_folders[i]));
+}
+
+/* ---- The steps ---- */
+
+static bool may_nest(const struct survey *survey)
+{
+    bool wanted = !survey->plan->listed;
+    for (size_t i = 0; i < COUNT_OF(nesting_programs); i++)
+        wanted |= allows(survey, nesting_programs[i]);
+    return wanted && survey->plan->backend == SANDBOX_BWRAP && !survey_denies_program(survey, "bwrap");
+}
+
+bool survey_programs(struct survey *survey)
+{
+    struct plan *plan = survey->plan;
+    plan->listed = polrt_policy_features(survey->request->policy) & POLRT_HAS_BIN_ALLOWED;
+    plan->nesting = may_nest(survey);
+    /* Any Landlock rule about files forbids mounts, and before ABI 2 it forbids moving files between folders. */
+    plan->landlock_programs = plan->listed && !plan->nesting && plan->backend != SANDBOX_SEATBELT &&
+                              plan->abilities.landlock_abi >= LANDLOCK_ABI_RENAME;
+
+    struct words folders = folders_for_names(survey);
+    for (size_t i = 0; i < plan->findings.count; i++) {
+        const struct polrt_entry *entry = &plan->findings.items[i].entry;
+        if (entry->list != POLRT_BIN_ALLOWED && entry->list != POLRT_BIN_DENIED)
+            continue;
+        if (strchr(entry->text, '/'))
+            apply_path_entry(survey, entry);
+        else
+            apply_name_entry(survey, entry, &folders);
+    }
+    if (!plan->listed)
+        show_all_programs(survey);
+    for (const char *const *path = survey->request->programs; path && *path; path++)
+        survey_admit(survey, *path, path_name(*path));
+    for (size_t i = 0; i < COUNT_OF(usual_loaders) && plan->listed; i++)
+        if (path_exists(usual_loaders[i]))
+            survey_admit_loader(survey, usual_loaders[i]);
+    return !survey->notices.report->error;
+}
+
+static bool in_runnable_tree(const struct plan *plan, const char *path)
+{
+    for (size_t i = 0; i < plan->runnable.count; i++)
+        if (plan->runnable.items[i].tree && path_below(path, plan->runnable.items[i].path))
+            return true;
+    return false;
+}
+
+static void close_program_folder(struct survey *survey, const char *path)
+{
+    struct plan *plan = survey->plan;
+    struct trace trace = path_trace(survey->arena, path);
+    const struct area *area = survey_area_over(survey, trace.real);
+    if (trace.error || !area || area->access != ACCESS_READ || area->role == ROLE_SUPPLIED ||
+        in_runnable_tree(plan, trace.real) || words_have(&plan->program_folders, trace.real))
+        return;
+    words_add(survey->arena, &plan->program_folders, trace.real, NULL);
+    if (plan->landlock_programs)
+        return;
+
+    struct area mount = {trace.real, ACCESS_HIDDEN, ROLE_PROGRAM, .folder = true, .reason = "bin.allowed"};
+    survey_mark(survey, mount);
+    for (size_t i = 0; i < plan->runnable.count; i++)
+        if (path_below(plan->runnable.items[i].path, trace.real))
+            survey_mark(survey, (struct area){plan->runnable.items[i].path, ACCESS_READ, ROLE_PROGRAM,
+                                              .folder = plan->runnable.items[i].tree, .reason = "bin.allowed"});
+}
+
+/* A program that can be read can be copied, or given to the loader or an interpreter. */
+void survey_program_folders(struct survey *survey)
+{
+    struct plan *plan = survey->plan;
+    if (!plan->listed) {
+        plan->runnable.count = plan->loaders.count = plan->commands.count = 0;
+        return;
+    }
+    for (size_t i = 0; i < plan->commands.count; i++)
+        if (plan->commands.items[i].relayed)
+            survey_admit_stage(survey);
+    if (plan->backend == SANDBOX_SEATBELT)
+        return;
+
+    for (size_t i = 0; i < COUNT_OF(system_program_folders); i++)
+        close_program_folder(survey, system_program_folders[i]);
+    /* Those may lie in a private folder, all of which Landlock must leave readable; there the tamed loader is enough.
+     */
+    if (plan->backend == SANDBOX_BWRAP && plan->landlock_programs)
+        return;
+    for (size_t i = 0; i < survey->search.count; i++)
+        if (name_fits(path_name(survey->search.items[i]), "bin sbin"))
+            close_program_folder(survey, survey->search.items[i]);
+}

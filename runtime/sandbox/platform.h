@@ -1,0 +1,39 @@
+/* What differs between systems. linux/ and darwin/ each implement this. */
+#ifndef SANDBOX_PLATFORM_H
+#define SANDBOX_PLATFORM_H
+
+#include "sandbox/host/host.h"
+
+struct sandbox {
+    struct arena *arena;
+    const struct sandbox_request *request;
+    struct plan plan;
+    struct host host;
+    size_t first_warning;   /* those in the report from here on are this plan's */
+    polrt_scratch *scratch; /* for sandbox_refuses_program */
+    struct arena refusal;
+    pid_t agent;
+    bool had_terminal;
+    struct running *running; /* the platform's own */
+};
+
+struct choice {
+    enum sandbox_backend backend;
+    struct abilities abilities;
+};
+
+/* The backend for a plan with walls. Unless `try_it`, bubblewrap is trusted to work if it is installed. */
+bool platform_choose(struct notices notices, const struct sandbox_request *request, const char *bwrap, bool try_it,
+                     struct choice *choice);
+
+enum start_result { START_DONE, START_FAILED, START_BACKEND_FAILED /* another choice might work */ };
+
+/* As sandbox_start, once the host is ready. */
+enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch *launch, pid_t *child);
+
+/* As sandbox_guard, for real paths that the plan leaves writable or has covered. */
+bool platform_guard(struct sandbox *sandbox, const struct words *paths);
+
+void platform_finish(struct sandbox *sandbox);
+
+#endif

@@ -1,0 +1,161 @@
+/* A plan for people and for programs. */
+#include "sandbox/render/render.h"
+
+#include "base/display.h"
+
+#include <string.h>
+
+static const char *const access_names[] = {
+    [ACCESS_HIDDEN] = "hidden",
+    [ACCESS_PRIVATE] = "private",
+    [ACCESS_READ] = "read",
+    [ACCESS_WRITE] = "write",
+};
+
+static struct words command_of(struct arena *arena, const struct plan *plan)
+{
+    if (plan->backend == SANDBOX_BWRAP)
+        return bwrap_render(arena, plan);
+    if (plan->backend == SANDBOX_SEATBELT)
+        return seatbelt_command(arena, plan);
+    struct words command = {0};
+    words_add(arena, &command, plan->program, NULL);
+    words_add_all(arena, &command, plan->argv.items + 1);
+    return command;
+}
+
+static struct words profile_of(struct arena *arena, const struct plan *plan)
+{
+    if (plan->backend == SANDBOX_NONE)
+        return (struct words){0};
+    if (plan->backend == SANDBOX_SEATBELT)
+        return seatbelt_render(arena, plan);
+    struct landlock_rules rules = landlock_render(arena, plan);
+    return landlock_describe(arena, &rules);
+}
+
+static bool is_in_force(const struct plan *plan, const struct finding *finding)
+{
+    enum polrt_list list = finding->entry.list;
+    return plan->backend != SANDBOX_NONE || list == POLRT_ENV_HIDDEN || list == POLRT_ENV_ALLOWED;
+}
+
+static const char *outcome_of(struct arena *arena, const struct plan *plan, const struct finding *finding)
+{
+    if (!is_in_force(plan, finding))
+        return "not enforced without a sandbox";
+    if (finding->matches > 1)
+        return arena_printf(arena, "%s and %zu more", finding->path, finding->matches - 1);
+    if (finding->matches)
+        return finding->path;
+    return finding->note ? arena_printf(arena, "no effect: %s", finding->note) : "absent";
+}
+
+static void print_findings(struct arena *arena, const struct plan *plan, FILE *out)
+{
+    for (size_t i = 0; i < plan->findings.count; i++) {
+        const struct finding *finding = &plan->findings.items[i];
+        fprintf(out, "  %-16s  %-24s  %s%s\n", polrt_list_name(finding->entry.list),
+                display_text(arena, finding->entry.text), display_text(arena, outcome_of(arena, plan, finding)),
+                finding->floor ? " (from your floor policy)" : "");
+    }
+}
+
+static void print_lines(struct arena *arena, const char *title, const struct words *lines, FILE *out)
+{
+    if (lines->count)
+        fprintf(out, "%s:\n", title);
+    for (size_t i = 0; i < lines->count; i++)
+        fprintf(out, "  %s\n", display_text(arena, lines->items[i]));
+}
+
+static void print_late_mounts(const struct plan *plan, FILE *out)
+{
+    size_t areas = 0, pins = 0;
+    for (size_t i = 0; i < plan->areas.count; i++)
+        areas += plan->areas.items[i].late;
+    for (size_t i = 0; i < plan->pins.count; i++)
+        pins += plan->pins.items[i].late;
+    if (plan->backend == SANDBOX_BWRAP && areas + pins)
+        fprintf(out, "Mounted by polrt once bubblewrap is done: %zu entries, and %zu names that must stay\n", areas,
+                pins);
+}
+
+/* One option to a line, in a form that a shell reads. */
+static void print_command(struct arena *arena, const struct plan *plan, FILE *out)
+{
+    struct words command = command_of(arena, plan);
+    bool options = plan->backend == SANDBOX_BWRAP;
+
+    fputs("Command:\n ", out);
+    for (size_t i = 0; i < command.count; i++) {
+        const char *word = command.items[i];
+        fprintf(out, "%s%s", options && strncmp(word, "--", 2) == 0 ? " \\\n    " : " ",
+                display_shell_word(arena, word));
+        options &= strcmp(word, "--") != 0;
+    }
+    fputc('\n', out);
+}
+
+void describe_plan(const struct plan *plan, FILE *out)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct words profile = profile_of(&arena, plan), carried = {0};
+    for (size_t i = 0; i < plan->carried.count; i++)
+        words_add(&arena, &carried, plan->carried.items[i].real, NULL);
+
+    fprintf(out, "Backend: %s\n", sandbox_backend_name(plan->backend));
+    if (plan->findings.count)
+        fputs("Entries:\n", out);
+    print_findings(&arena, plan, out);
+    print_lines(&arena, "Written back from the private home", &carried, out);
+    print_lines(&arena, "Variables dropped", &plan->dropped, out);
+    print_lines(&arena, "Variables set", &plan->variables, out);
+    print_lines(&arena, plan->backend == SANDBOX_SEATBELT ? "Profile" : "Landlock", &profile, out);
+    print_late_mounts(plan, out);
+    print_command(&arena, plan, out);
+}
+
+static json_t *json_text(struct arena *arena, const char *text)
+{
+    return text ? json_string(display_utf8(arena, text, strlen(text))) : json_null();
+}
+
+static json_t *json_words(struct arena *arena, struct words words)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < words.count; i++)
+        json_array_append_new(list, json_text(arena, words.items[i]));
+    return list;
+}
+
+static json_t *json_finding(struct arena *arena, const struct plan *plan, const struct finding *finding)
+{
+    const struct polrt_entry *entry = &finding->entry;
+    const char *state = !is_in_force(plan, finding) || (finding->note && !finding->matches) ? "ignored"
+                        : finding->matches                                                  ? "present"
+                                                                                            : "absent";
+    return json_pack("{s:s, s:o, s:o, s:b, s:s, s:I, s:o, s:o}", "list", polrt_list_name(entry->list), "entry",
+                     json_text(arena, entry->text), "source",
+                     json_text(arena, arena_printf(arena, "%s:%u", entry->file, entry->line)), "floor", finding->floor,
+                     "state", state, "matches", (json_int_t)finding->matches, "path", json_text(arena, finding->path),
+                     "note", json_text(arena, finding->note));
+}
+
+json_t *describe_plan_json(const struct plan *plan)
+{
+    AUTO_ARENA struct arena arena = {0};
+    json_t *entries = json_array(), *areas = json_array();
+
+    for (size_t i = 0; i < plan->findings.count; i++)
+        json_array_append_new(entries, json_finding(&arena, plan, &plan->findings.items[i]));
+    for (size_t i = 0; i < plan->areas.count; i++) {
+        const struct area *area = &plan->areas.items[i];
+        json_array_append_new(areas, json_pack("{s:o, s:s}", "path", json_text(&arena, area->path), "access",
+                                               access_names[area->access]));
+    }
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "backend", sandbox_backend_name(plan->backend), "entries",
+                     entries, "areas", areas, "variables_dropped", json_words(&arena, plan->dropped), "variables_set",
+                     json_words(&arena, plan->variables), "profile", json_words(&arena, profile_of(&arena, plan)),
+                     "command", json_words(&arena, command_of(&arena, plan)));
+}

@@ -1,0 +1,148 @@
+#include "sandbox/render/render.h"
+
+#include "base/cleanup.h"
+#include "base/display.h"
+
+enum {
+    RIGHTS_TO_RUN = RIGHT_EXECUTE | RIGHT_READ,
+    RIGHTS_TO_READ = RIGHT_READ | RIGHT_LIST | RIGHT_CONNECT,
+    RIGHTS_TO_WRITE = RIGHTS_TO_READ | RIGHT_WRITE | RIGHT_TRUNCATE | RIGHT_REMOVE | RIGHT_MAKE | RIGHT_MOVE,
+    RIGHTS_ON_DEVICE = RIGHT_READ | RIGHT_WRITE | RIGHT_TRUNCATE | RIGHT_CONTROL,
+    ALL_RIGHTS = RIGHT_EXECUTE | RIGHTS_TO_WRITE | RIGHT_MAKE_DEVICE | RIGHT_CONTROL,
+    ABI_WITH_CONTROL = 5,
+};
+
+static const char *const devices[] = {"/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
+                                      "/dev/urandom", "/dev/tty",  "/dev/ptmx", "/dev/pts"};
+
+static const struct {
+    enum right right;
+    const char *name;
+} right_names[] = {
+    {RIGHT_EXECUTE, "execute"}, {RIGHT_READ, "read"},         {RIGHT_LIST, "list"},         {RIGHT_CONNECT, "connect"},
+    {RIGHT_WRITE, "write"},     {RIGHT_TRUNCATE, "truncate"}, {RIGHT_MAKE, "make"},         {RIGHT_REMOVE, "remove"},
+    {RIGHT_MOVE, "move"},       {RIGHT_CONTROL, "ioctl"},     {RIGHT_MAKE_DEVICE, "mknod"},
+};
+
+struct renderer {
+    struct arena *arena;
+    const struct plan *plan;
+    struct landlock_rules out;
+};
+
+static void add(struct renderer *renderer, struct landlock_rule rule)
+{
+    rule.rights &= renderer->out.handled;
+    if (rule.rights)
+        LIST_PUSH(renderer->arena, &renderer->out.rules, rule);
+}
+
+static void grant(struct renderer *renderer, uint32_t rights, const char *path)
+{
+    add(renderer, (struct landlock_rule){RULE_GRANT, rights, path});
+}
+
+static void withhold(struct renderer *renderer, uint32_t rights, const char *path)
+{
+    add(renderer, (struct landlock_rule){RULE_WITHHOLD, rights, path});
+}
+
+static void render_programs(struct renderer *renderer)
+{
+    const struct plan *plan = renderer->plan;
+    if (!plan->landlock_programs)
+        return;
+
+    for (size_t i = 0; i < plan->refused.count; i++)
+        if (!plan->project_runnable || !path_below(plan->refused.items[i], plan->root))
+            withhold(renderer, RIGHT_EXECUTE, plan->refused.items[i]);
+    if (plan->project_runnable)
+        grant(renderer, RIGHT_EXECUTE, plan->root);
+    for (size_t i = 0; i < plan->runnable.count; i++)
+        grant(renderer, RIGHTS_TO_RUN, plan->runnable.items[i].path);
+    for (size_t i = 0; i < plan->loaders.count; i++)
+        grant(renderer, RIGHTS_TO_RUN, plan->loaders.items[i]);
+    for (size_t i = 0; i < plan->program_folders.count; i++)
+        withhold(renderer, RIGHT_READ, plan->program_folders.items[i]);
+}
+
+/* The mounts are the walls. Landlock adds only the list of programs. */
+static void render_inside_bwrap(struct renderer *renderer)
+{
+    const struct plan *plan = renderer->plan;
+    renderer->out.handled = plan->landlock_programs ? RIGHTS_TO_RUN | RIGHT_MOVE : 0;
+    render_programs(renderer);
+    grant(renderer, RIGHT_MOVE, "/");
+    for (size_t i = 0; i < plan->areas.count; i++)
+        if (!plan->areas.items[i].parent)
+            grant(renderer, RIGHT_READ, plan->areas.items[i].path);
+}
+
+static void render_area(struct renderer *renderer, const struct area *area)
+{
+    if (area->role == ROLE_PROCESSES) {
+        grant(renderer, RIGHTS_TO_READ, area->path);
+    } else if (area->role == ROLE_DEVICES) {
+        for (size_t i = 0; i < COUNT_OF(devices); i++)
+            grant(renderer, RIGHTS_ON_DEVICE, devices[i]);
+        grant(renderer, RIGHTS_TO_WRITE, "/dev/shm");
+    } else if (area_is_shown(area) && !area_is_writable(area->parent)) {
+        uint32_t rights = area->access == ACCESS_WRITE ? RIGHTS_TO_WRITE : RIGHTS_TO_READ;
+        grant(renderer, rights | (area->device ? RIGHT_CONTROL : 0), area->path);
+    }
+}
+
+static void render_alone(struct renderer *renderer)
+{
+    const struct plan *plan = renderer->plan;
+    int abi = plan->abilities.landlock_abi;
+    uint32_t unknown = (abi < ABI_WITH_CONTROL ? RIGHT_CONTROL : 0) | (abi < LANDLOCK_ABI_SOCKETS ? RIGHT_CONNECT : 0);
+    renderer->out.handled = ALL_RIGHTS & ~unknown & ~(uint32_t)(plan->listed ? 0 : RIGHT_EXECUTE);
+
+    for (size_t i = 0; i < plan->areas.count; i++)
+        if (!area_is_shown(&plan->areas.items[i]) && area_is_shown(plan->areas.items[i].parent) &&
+            plan->areas.items[i].role != ROLE_PROCESSES)
+            withhold(renderer, ALL_RIGHTS, plan->areas.items[i].path);
+    render_programs(renderer);
+    for (size_t i = 0; i < plan->areas.count; i++)
+        render_area(renderer, &plan->areas.items[i]);
+    grant(renderer, RIGHTS_TO_WRITE, path_child(renderer->arena, plan->scratch, SUPPLY_HOME));
+    grant(renderer, RIGHTS_TO_WRITE, path_child(renderer->arena, plan->scratch, SUPPLY_TEMPORARY));
+    grant(renderer, RIGHT_LIST, path_child(renderer->arena, plan->scratch, SUPPLY_COMMANDS));
+}
+
+struct landlock_rules landlock_render(struct arena *arena, const struct plan *plan)
+{
+    struct renderer renderer = {arena, plan, {.scoped = plan->abilities.landlock_abi >= LANDLOCK_ABI_SCOPES}};
+    if (plan->backend == SANDBOX_BWRAP)
+        render_inside_bwrap(&renderer);
+    else
+        render_alone(&renderer);
+    return renderer.out;
+}
+
+static const char *describe_rights(struct arena *arena, uint32_t rights)
+{
+    const char *text = "";
+    for (size_t i = 0; i < COUNT_OF(right_names); i++)
+        if (rights & right_names[i].right)
+            text = arena_printf(arena, "%s%s%s", text, text[0] ? "," : "", right_names[i].name);
+    return text;
+}
+
+struct words landlock_describe(struct arena *arena, const struct landlock_rules *rules)
+{
+    struct words lines = {0};
+    if (rules->scoped)
+        words_add(arena, &lines, "scope signals,abstract-sockets", NULL);
+    if (rules->handled)
+        words_add(arena, &lines, arena_printf(arena, "refuse %s", describe_rights(arena, rules->handled)), NULL);
+    for (size_t i = 0; i < rules->rules.count; i++) {
+        const struct landlock_rule *rule = &rules->rules.items[i];
+        words_add(arena, &lines,
+                  arena_printf(arena, "%s %s %s", rule->kind == RULE_GRANT ? "grant" : "withhold",
+                               describe_rights(arena, rule->rights), display_shell_word(arena, rule->path)),
+                  NULL);
+    }
+    return lines;
+}

@@ -1,0 +1,130 @@
+/* A profile for macOS's sandbox-exec, in which the last rule to match decides. Untested on a Mac. */
+#include "sandbox/render/render.h"
+
+#include "base/cleanup.h"
+
+#include <string.h>
+
+static const char *const opening[] = {
+    "(version 1)",
+    "(allow default)",
+    "(deny file-write*)",
+    "(allow file-write* (subpath \"/dev\"))",
+    "(deny file-read* (subpath \"/Users\") (subpath \"/Volumes\"))",
+    "(deny file-ioctl (ioctl-command TIOCSTI))",
+    /* Each of these has a process outside the sandbox do something. */
+    "(deny appleevent-send lsopen job-creation)",
+    "(deny signal)",
+    "(allow signal (target same-sandbox))",
+    "(deny network-outbound (remote unix-socket))",
+    "(allow network-outbound (remote unix-socket (subpath \"/private/var/run/mDNSResponder\")))",
+};
+
+struct renderer {
+    struct arena *arena;
+    const struct plan *plan;
+    struct words out;
+};
+
+/* A string of the profile's language. Nothing in `text` can end it or the line. */
+static const char *quote(struct arena *arena, const char *text)
+{
+    char *quoted = arena_alloc(arena, 4 * strlen(text) + 3, 1), *next = quoted;
+    *next++ = '"';
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if (*c < ' ' || *c == 0x7f)
+            next += snprintf(next, 5, "\\x%02x", *c);
+        else
+            next += snprintf(next, 3, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+    }
+    *next = '"';
+    return quoted;
+}
+
+static void rule(struct renderer *renderer, const char *action, const char *filter, const char *path)
+{
+    const char *line = arena_printf(renderer->arena, "(%s (%s %s))", action, filter, quote(renderer->arena, path));
+    words_add(renderer->arena, &renderer->out, line, NULL);
+}
+
+static void socket_rule(struct renderer *renderer, const char *verb, const char *path)
+{
+    const char *line = arena_printf(renderer->arena, "(%s network-outbound (remote unix-socket (subpath %s)))", verb,
+                                    quote(renderer->arena, path));
+    words_add(renderer->arena, &renderer->out, line, NULL);
+}
+
+static void render_area(struct renderer *renderer, const struct area *area)
+{
+    if (area->role == ROLE_SYSTEM || area->role == ROLE_PROCESSES || area->role == ROLE_DEVICES)
+        return;
+
+    switch (area->access) {
+    case ACCESS_HIDDEN:
+    case ACCESS_PRIVATE:
+        rule(renderer, "deny file-read* file-write*", "subpath", area->path);
+        break;
+    case ACCESS_READ:
+        rule(renderer, "allow file-read*", "subpath", area->path);
+        rule(renderer, "deny file-write*", "subpath", area->path);
+        break;
+    case ACCESS_WRITE:
+        /* A single file is replaced by way of a temporary one whose name starts like its own. */
+        rule(renderer, "allow file-read* file-write*",
+             area->folder || area->parent == NULL || area->parent->role != ROLE_HOME ? "subpath" : "prefix",
+             area->path);
+        break;
+    }
+    if (area_is_shown(area) != area_is_shown(area->parent))
+        socket_rule(renderer, area_is_shown(area) ? "allow" : "deny", area->path);
+    /* Resolving a path looks at each folder on the way. */
+    if (area_is_shown(area) && !area_is_shown(area->parent))
+        rule(renderer, "allow file-read-metadata", "path-ancestors", area->path);
+}
+
+static void render_programs(struct renderer *renderer)
+{
+    const struct plan *plan = renderer->plan;
+    if (plan->listed)
+        words_add(renderer->arena, &renderer->out, "(deny process-exec*)", NULL);
+    for (size_t i = 0; i < plan->runnable.count; i++)
+        rule(renderer, "allow process-exec*", plan->runnable.items[i].tree ? "subpath" : "literal",
+             plan->runnable.items[i].path);
+    for (size_t i = 0; i < plan->refused.count; i++)
+        rule(renderer, "deny process-exec*", "subpath", plan->refused.items[i]);
+    for (size_t i = 0; i < plan->areas.count; i++)
+        if (plan->areas.items[i].access == ACCESS_HIDDEN && plan->areas.items[i].role >= ROLE_POLICY)
+            rule(renderer, "deny process-exec*", "subpath", plan->areas.items[i].path);
+}
+
+struct words seatbelt_render(struct arena *arena, const struct plan *plan)
+{
+    struct renderer renderer = {arena, plan, {0}};
+    const char *temporary = path_child(arena, plan->scratch, SUPPLY_TEMPORARY);
+
+    for (size_t i = 0; i < COUNT_OF(opening); i++)
+        words_add(arena, &renderer.out, opening[i], NULL);
+    for (size_t i = 0; i < plan->areas.count; i++)
+        render_area(&renderer, &plan->areas.items[i]);
+    for (size_t i = 0; i < plan->links.count; i++)
+        rule(&renderer, "allow file-read-metadata", "literal", plan->links.items[i].path);
+    for (size_t i = 0; i < plan->pins.count; i++)
+        rule(&renderer, "deny file-write-unlink", "literal", plan->pins.items[i].path);
+    words_add(arena, &renderer.out, "(deny file-write* (regex #\"/\\.stonewall\\.yml$\"))", NULL);
+
+    rule(&renderer, "allow file-read-metadata", "path-ancestors", temporary);
+    rule(&renderer, "allow file-read*", "subpath", path_child(arena, plan->scratch, SUPPLY_COMMANDS));
+    rule(&renderer, "allow file-read* file-write*", "subpath", temporary);
+    socket_rule(&renderer, "allow", temporary);
+    render_programs(&renderer);
+    return renderer.out;
+}
+
+struct words seatbelt_command(struct arena *arena, const struct plan *plan)
+{
+    struct words command = {0};
+    words_add(arena, &command, "/usr/bin/sandbox-exec", "-f", path_child(arena, plan->scratch, SEATBELT_PROFILE), "--",
+              plan->program, NULL);
+    words_add_all(arena, &command, plan->argv.items + 1);
+    return command;
+}
