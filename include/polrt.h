@@ -127,6 +127,9 @@ struct polrt_call {
     /* Hears each step of the decision, for explaining it. */
     void (*trace)(void *context, const struct polrt_trace *step);
     void *context;
+
+    /* A default_action that is not written out counts as allow. For a policy that is laid over another. */
+    bool no_implied_default;
 };
 
 /* What gave the verdict. */

@@ -195,7 +195,7 @@ struct blob_pattern {
     uint8_t field;    /* enum blob_field */
     uint8_t form;     /* enum blob_form */
     uint8_t flags;    /* enum blob_pattern_flag */
-    uint8_t commands; /* how many a granting command glob spells out, if more than one */
+    uint8_t commands; /* how many a granting pattern spells out, if it is compound */
 };
 
 /* How a condition bears on its parent. */

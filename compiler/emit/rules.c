@@ -2,6 +2,7 @@
 #include "emit/tables.h"
 #include "engine/blob/blob.h"
 #include "engine/match/glob.h"
+#include "engine/shell/syntax.h"
 
 _Static_assert((int)WHEN_COMMAND_MATCHES == BLOB_COMMAND_MATCHES && (int)WHEN_LIST_COUNT == BLOB_PARAM_MATCHES,
                "the lists of `when` are the first fields of the blob");
@@ -74,6 +75,18 @@ static struct text read_listed(struct blob_pattern *pattern, struct text text, b
     }
 }
 
+/* How many commands a pattern spells out, or 0 if it is plainly a simple command. */
+static uint8_t count_commands(polrt_scratch *scratch, struct text pattern)
+{
+    if (strcspn(pattern.at, ";&|({!\n") == pattern.length && !text_starts(pattern, TEXT("time ")))
+        return 0;
+    scratch_reset(scratch);
+    if (_setjmp(scratch->give_up))
+        return 0;
+    size_t count = script_count_commands(shell_parse(scratch, pattern));
+    return count <= UINT8_MAX ? (uint8_t)count : 0;
+}
+
 static void describe_command_pattern(struct tables *tables, struct blob_pattern *pattern, struct text text, bool stops)
 {
     tables->header.uses |= BLOB_USES_TEXT;
@@ -81,6 +94,8 @@ static void describe_command_pattern(struct tables *tables, struct blob_pattern 
         pattern->flags |= BLOB_PIPED;
         tables->header.uses |= stops ? BLOB_USES_PIPES : 0;
     }
+    if (!stops && pattern->field != BLOB_COMMAND_REGEX)
+        pattern->commands = count_commands(tables->scratch, text);
     if (pattern->field == BLOB_COMMAND_MATCHES && strspn(text.at, "*? ") == text.length)
         pattern->flags |= BLOB_CATCH_ALL;
     if (pattern->field == BLOB_COMMAND_REGEX && strspn(text.at, "^$.*+?()") == text.length)

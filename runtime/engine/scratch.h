@@ -88,15 +88,17 @@ static inline void scratch_ascend(polrt_scratch *scratch)
         size_t count, capacity; \
     }
 
+typedef VECTOR(struct text) text_list;
+
 void *scratch_grow(polrt_scratch *scratch, const void *items, size_t count, size_t *capacity, size_t item_size)
     __attribute__((returns_nonnull));
 
 /* The place of one more item, for the caller to fill. */
-#define VECTOR_ADD(scratch, vector)                                                                             \
-    ((vector)->count == (vector)->capacity                                                                      \
+#define VECTOR_ADD(scratch, vector)                                                                              \
+    ((vector)->count == (vector)->capacity                                                                       \
          ? (void)((vector)->items = scratch_grow(scratch, (vector)->items, (vector)->count, &(vector)->capacity, \
-                                                 sizeof(__typeof__(*(vector)->items))))                         \
-         : (void)0,                                                                                             \
+                                                 sizeof(__typeof__(*(vector)->items))))                          \
+         : (void)0,                                                                                              \
      &(vector)->items[(vector)->count++])
 
 /* Text that is put together from pieces. Starts zeroed. While the pieces lie side by side, nothing is copied, so they

@@ -73,6 +73,16 @@ static inline struct text text_cut(struct text *rest, char separator)
     return piece;
 }
 
+/* Without blanks, newlines and other control bytes at either end. */
+static inline struct text text_trimmed(struct text text)
+{
+    while (text.length && (unsigned char)text.at[0] <= ' ')
+        text = text_after(text, 1);
+    while (text.length && (unsigned char)text.at[text.length - 1] <= ' ')
+        text.length--;
+    return text;
+}
+
 /* What follows the last slash. */
 static inline struct text text_base_name(struct text path)
 {
@@ -104,6 +114,12 @@ static inline bool is_letter(char c)
 static inline char to_lower(char c)
 {
     return (char)(c >= 'A' && c <= 'Z' ? c | 0x20 : c);
+}
+
+/* In any base up to 36, which is what anything else gives. */
+static inline unsigned digit_value(char c)
+{
+    return (unsigned)(is_digit(c) ? c - '0' : is_letter(c) ? to_lower(c) - 'a' + 10 : 36);
 }
 
 #endif

@@ -2,11 +2,6 @@
 
 #include "engine/utf8.h"
 
-static inline bool is_slash(char c)
-{
-    return c == '/' || c == '\\';
-}
-
 /* Which differences between two bytes do not count. */
 struct leeway {
     bool letter_case, slashes;

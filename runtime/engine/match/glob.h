@@ -12,6 +12,11 @@ bool glob_matches(struct text pattern, enum blob_form form, bool caseless, struc
 /* The length of the class that starts `pattern`, such as [^a-z]. 0 if it is not closed or is malformed. */
 size_t glob_class_length(struct text pattern);
 
+static inline bool is_slash(char c)
+{
+    return c == '/' || c == '\\';
+}
+
 static inline bool glob_is_special(char c)
 {
     return c == '*' || c == '?' || c == '[';

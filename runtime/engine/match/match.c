@@ -8,6 +8,7 @@ struct lookup {
     polrt_scratch *scratch;
     uint32_t serial;
     struct candidates found;
+    bool inner; /* a literal that may stand anywhere was among them */
 };
 
 static void add_targets(struct lookup *lookup, struct blob_range targets)
@@ -73,7 +74,7 @@ static inline bool filter_has(const uint64_t *filter, uint32_t filter_bits, uint
 static void walk_near(struct lookup *lookup, uint32_t root, const uint8_t *bytes, size_t length, size_t at)
 {
     for (size_t start = at ? at - 1 : 0; start <= at; start++)
-        lookup->found.inner |= walk(lookup, root, bytes + start, length - start, 1);
+        lookup->inner |= walk(lookup, root, bytes + start, length - start, 1);
 }
 
 static void scan_inner(struct lookup *lookup, const struct blob_index *index, const uint8_t *bytes, size_t length)
@@ -96,12 +97,21 @@ static void scan_inner(struct lookup *lookup, const struct blob_index *index, co
     }
 }
 
+static void scan_anywhere(struct lookup *lookup, const struct blob_index *index, const uint8_t *bytes, size_t length)
+{
+    if (index->roots[BLOB_INNER] && length >= BLOB_GRAM)
+        scan_inner(lookup, index, bytes, length);
+    if (index->roots[BLOB_SHORT])
+        for (size_t at = 0; at < length; at++)
+            lookup->inner |= walk(lookup, index->roots[BLOB_SHORT], bytes + at, length - at, 1);
+}
+
 struct candidates match_candidates(const polrt_policy *policy, polrt_scratch *scratch, enum blob_subject kind,
                                    struct text subject, bool ends_only)
 {
     const struct blob_index *index = &policy->indexes[kind];
     const uint8_t *bytes = (const uint8_t *)subject.at;
-    struct lookup lookup = {policy, scratch, ++scratch->serial, {.items = scratch->candidates}};
+    struct lookup lookup = {policy, scratch, ++scratch->serial, .found.items = scratch->candidates};
 
     scratch_charge(scratch, ends_only ? 8 : 8 + subject.length);
     if (index->always.count)
@@ -110,14 +120,18 @@ struct candidates match_candidates(const polrt_policy *policy, polrt_scratch *sc
         return lookup.found;
     walk(&lookup, index->roots[BLOB_HEAD], bytes, subject.length, 1);
     walk(&lookup, index->roots[BLOB_TAIL], bytes + subject.length - 1, subject.length, -1);
-    if (ends_only)
-        return lookup.found;
-    if (index->roots[BLOB_INNER] && subject.length >= BLOB_GRAM)
-        scan_inner(&lookup, index, bytes, subject.length);
-    if (index->roots[BLOB_SHORT])
-        for (size_t at = 0; at < subject.length; at++)
-            lookup.found.inner |= walk(&lookup, index->roots[BLOB_SHORT], bytes + at, subject.length - at, 1);
+    if (!ends_only)
+        scan_anywhere(&lookup, index, bytes, subject.length);
     return lookup.found;
+}
+
+bool match_has_inner(const polrt_policy *policy, polrt_scratch *scratch, enum blob_subject kind, struct text subject)
+{
+    struct lookup lookup = {policy, scratch, ++scratch->serial, .found.items = scratch->candidates};
+
+    scratch_charge(scratch, 8 + subject.length);
+    scan_anywhere(&lookup, &policy->indexes[kind], (const uint8_t *)subject.at, subject.length);
+    return lookup.inner;
 }
 
 bool match_pattern(const polrt_policy *policy, polrt_scratch *scratch, const struct blob_pattern *pattern,

@@ -9,13 +9,15 @@
 struct candidates {
     uint32_t *items;
     uint32_t count;
-    bool inner; /* some literal was found that may stand anywhere in a subject */
 };
 
 /* Every pattern that could fit `subject`. A part of a subject that had no inner literal has none either, and for that
  * `ends_only` spares the scan. */
 struct candidates match_candidates(const polrt_policy *policy, polrt_scratch *scratch, enum blob_subject kind,
                                    struct text subject, bool ends_only);
+
+/* Whether the subject holds any literal that may stand anywhere. */
+bool match_has_inner(const polrt_policy *policy, polrt_scratch *scratch, enum blob_subject kind, struct text subject);
 
 /* `if_unsure` is the answer when a regex reaches one of its limits. */
 bool match_pattern(const polrt_policy *policy, polrt_scratch *scratch, const struct blob_pattern *pattern,

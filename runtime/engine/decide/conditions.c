@@ -1,0 +1,314 @@
+/* Conditions on the parsed command. In a stopping rule each key asks whether the command may do a thing; in a granting
+ * rule, whether it surely does nothing else. */
+#include "engine/decide/grants.h"
+#include "engine/decide/places.h"
+#include "engine/decide/relations.h"
+#include "engine/match/glob.h"
+#include "engine/shell/streams.h"
+
+/* One condition against one command. */
+struct trial {
+    struct judge *judge;
+    struct command *command;
+    const struct blob_condition *condition;
+    bool stops;
+    size_t first_operand; /* after the subcommand */
+};
+
+static const struct blob_pattern *pattern_at(const struct trial *trial, struct blob_range range, uint32_t index)
+{
+    return &trial->judge->policy->patterns[range.first + index];
+}
+
+static struct text text_at(const struct trial *trial, struct blob_range range, uint32_t index)
+{
+    return blob_pattern_text(trial->judge->policy, pattern_at(trial, range, index));
+}
+
+static const struct arguments *arguments_of(const struct trial *trial)
+{
+    return command_arguments(trial->judge->scratch, trial->command);
+}
+
+/* With `any_folder`, a name also fits a program that is called by its path. */
+static bool program_fits(const struct trial *trial, struct blob_range globs, bool any_folder)
+{
+    const struct command *command = trial->command;
+
+    if (command->kind != COMMAND_SIMPLE || command->words.count == 0)
+        return false;
+    struct text word = command->words.items[0].value;
+    bool has_folder = word.length != command->name.length;
+    for (uint32_t i = 0; i < globs.count; i++) {
+        struct text glob = text_at(trial, globs, i);
+        bool by_path = has_folder && text_find(glob, '/');
+        if ((by_path ? !memmem(word.at, word.length, "/../", 4) : any_folder || !has_folder) &&
+            glob_matches(glob, pattern_at(trial, globs, i)->form, false, by_path ? word : command->name))
+            return true;
+    }
+    return false;
+}
+
+/* Fits the words of `wanted` to the operands from `next` on. Returns the index after them, or 0. */
+static size_t words_fit(const struct trial *trial, struct text wanted, size_t next, bool lenient)
+{
+    const struct arguments *arguments = arguments_of(trial);
+    struct text glob = text_cut(&wanted, ' ');
+    bool floating = text_equal(glob, TEXT("**"));
+
+    if (floating)
+        glob = text_cut(&wanted, ' ');
+    for (size_t end = 0; next < arguments->operands.count; next++) {
+        const struct operand *operand = &arguments->operands.items[next];
+        scratch_descend(trial->judge->scratch);
+        if (glob_matches(glob, BLOB_WILDCARD, false, operand->word->value))
+            end = wanted.length ? words_fit(trial, wanted, next + 1, lenient) : next + 1;
+        scratch_ascend(trial->judge->scratch);
+        if (end || !(floating || (lenient && operand->doubtful)))
+            return end;
+    }
+    return 0;
+}
+
+static size_t subcommand_end(const struct trial *trial, struct blob_range subcommands, bool lenient)
+{
+    size_t end = 0;
+    for (uint32_t i = 0; i < subcommands.count && !end; i++)
+        end = words_fit(trial, text_at(trial, subcommands, i), 0, lenient);
+    return end;
+}
+
+/* wanted: ('-' | '--') name ('=' glob)? */
+static bool option_fits(const struct given_option *option, struct text wanted)
+{
+    struct text value = wanted, flag = text_cut(&value, '='), name = flag, word = option->word;
+
+    while (text_starts(name, TEXT("-")))
+        name = text_after(name, 1);
+    /* A program that the tables lack may mean -name as one option. */
+    if (!option_is(option, name) && !(name.length > 1 && text_equal(text_cut(&word, '='), flag)))
+        return false;
+    if (flag.length == wanted.length)
+        return !option->negated;
+    return glob_matches(value, BLOB_WILDCARD, false, option->value.value);
+}
+
+static bool has_option(const struct trial *trial, struct text wanted)
+{
+    const struct arguments *arguments = arguments_of(trial);
+
+    scratch_charge(trial->judge->scratch, arguments->options.count * 8);
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        struct given_option option = arguments->options.items[i];
+        /* If the tables do not say that it takes a value, the word after it may be one. */
+        if (!option.value.value.at && option.after < arguments->operands.count &&
+            arguments->operands.items[option.after].doubtful)
+            option.value = *arguments->operands.items[option.after].word;
+        if (option_fits(&option, wanted))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t count_options(const struct trial *trial, struct blob_range options)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < options.count && arguments_of(trial)->options.count; i++)
+        count += has_option(trial, text_at(trial, options, i));
+    return count;
+}
+
+static bool condition_names_option(const struct trial *trial, const struct given_option *option)
+{
+    struct blob_range all = trial->condition->patterns;
+
+    for (uint32_t i = 0; i < all.count; i++) {
+        enum blob_field field = pattern_at(trial, all, i)->field;
+        if ((field == BLOB_OPTIONS || field == BLOB_ANY_OPTION) && option_fits(option, text_at(trial, all, i)))
+            return true;
+    }
+    return false;
+}
+
+/* A grant of a subcommand does not look through an option before it, unless the condition names that option. */
+static bool globals_are_covered(const struct trial *trial)
+{
+    const struct given_option *option = first_weighty_global(trial->judge, trial->command, 0);
+
+    while (option && condition_names_option(trial, option))
+        option = first_weighty_global(trial->judge, trial->command,
+                                      (size_t)(option - arguments_of(trial)->options.items) + 1);
+    return !option;
+}
+
+static size_t count_operands(const struct trial *trial, struct blob_range globs)
+{
+    const struct arguments *arguments = arguments_of(trial);
+    size_t count = 0;
+
+    for (size_t i = trial->first_operand; i < arguments->operands.count; i++)
+        count += match_any(trial->judge->policy, trial->judge->scratch, globs, arguments->operands.items[i].word->value,
+                           false);
+    return count;
+}
+
+static bool paths_fit(const struct trial *trial, struct blob_range patterns, enum blob_field field)
+{
+    const struct touches *touches = command_touches(trial->judge->scratch, trial->command, trial->judge->home);
+    bool any = false;
+
+    for (size_t i = 0; i < touches->count; i++) {
+        if (!(touches->items[i].effects & 1U << (field - BLOB_PATHS)))
+            continue;
+        if (touch_fits(trial->judge, &touches->items[i], patterns, trial->stops) == trial->stops)
+            return trial->stops;
+        any = true;
+    }
+    /* That every one of no paths fits must not grant every program. */
+    return !trial->stops && (any || pattern_at(trial, trial->condition->patterns, 0)->field == BLOB_PROGRAM);
+}
+
+static bool text_fits(const struct trial *trial, struct blob_range regexes, bool if_unsure)
+{
+    struct judge *judge = trial->judge;
+    const word_list *words = &trial->command->words;
+    struct builder text = {.text = TEXT("")};
+
+    for (size_t i = 1; i < words->count; i++)
+        builder_add_word(judge->scratch, &text, words->items[i].value);
+    struct text input = command_input(judge->scratch, trial->command, 0).text;
+    builder_add(judge->scratch, &text, input.length ? TEXT("\n") : TEXT(""));
+    builder_add(judge->scratch, &text, input);
+    return match_any(judge->policy, judge->scratch, regexes, text.text, if_unsure);
+}
+
+static bool key_holds(struct trial *trial, enum blob_field field, struct blob_range patterns)
+{
+    switch (field) {
+    case BLOB_PROGRAM:
+        return program_fits(trial, patterns, trial->stops);
+    case BLOB_WITHOUT_PROGRAM:
+        return !program_fits(trial, patterns, true);
+    case BLOB_SUBCOMMAND:
+        trial->first_operand = subcommand_end(trial, patterns, trial->stops);
+        return trial->first_operand && (trial->stops || globals_are_covered(trial));
+    case BLOB_WITHOUT_SUBCOMMAND:
+        return !subcommand_end(trial, patterns, !trial->stops);
+    case BLOB_OPTIONS:
+        return count_options(trial, patterns) == patterns.count;
+    case BLOB_ANY_OPTION:
+        return count_options(trial, patterns) > 0;
+    case BLOB_WITHOUT_OPTIONS:
+        return count_options(trial, patterns) == 0;
+    case BLOB_OPERANDS:
+        return count_operands(trial, patterns) > 0;
+    case BLOB_ONLY_OPERANDS:
+        return trial->first_operand + count_operands(trial, patterns) == arguments_of(trial)->operands.count;
+    case BLOB_WITHOUT_OPERANDS:
+        return count_operands(trial, patterns) == 0;
+    case BLOB_PATHS:
+    case BLOB_READS:
+    case BLOB_WRITES:
+    case BLOB_DELETES:
+        return paths_fit(trial, patterns, field);
+    case BLOB_TEXT:
+        return text_fits(trial, patterns, trial->stops);
+    case BLOB_WITHOUT_TEXT:
+        return !text_fits(trial, patterns, !trial->stops);
+    default:
+        return false;
+    }
+}
+
+static bool condition_holds(struct judge *judge, const struct blob_condition *condition, struct command *command,
+                            bool stops);
+
+/* Each relation that the condition has must hold, by any one of its conditions. */
+static bool relations_hold(const struct trial *trial)
+{
+    const struct blob_condition *nested = trial->condition + 1, *end = nested + trial->condition->descendants;
+    unsigned wanted = 0, found = 0;
+    command_list others = {0};
+
+    scratch_descend(trial->judge->scratch);
+    for (uint32_t listed = BLOB_ITSELF; nested < end; nested += 1 + nested->descendants) {
+        unsigned bit = 1U << nested->relation;
+        if (nested->relation != listed)
+            others = related_commands(trial->judge, trial->command, listed = nested->relation);
+        wanted |= bit;
+        for (size_t i = 0; i < others.count && !(found & bit); i++)
+            found |= condition_holds(trial->judge, nested, others.items[i], trial->stops) ? bit : 0;
+    }
+    scratch_ascend(trial->judge->scratch);
+    return found == wanted;
+}
+
+static bool condition_holds(struct judge *judge, const struct blob_condition *condition, struct command *command,
+                            bool stops)
+{
+    struct trial trial = {judge, command, condition, stops, 0};
+    struct blob_range all = condition->patterns;
+
+    scratch_charge(judge->scratch, 8 + all.count);
+    for (uint32_t i = 0, end = 0; i < all.count; i = end) {
+        enum blob_field field = pattern_at(&trial, all, i)->field;
+        while (end < all.count && pattern_at(&trial, all, end)->field == field)
+            end++;
+        if (!key_holds(&trial, field, (struct blob_range){all.first + i, end - i}))
+            return false;
+    }
+    return condition->descendants == 0 || relations_hold(&trial);
+}
+
+typedef VECTOR(uint32_t) number_list;
+
+static void add_new(polrt_scratch *scratch, number_list *list, const uint32_t *numbers, uint32_t count)
+{
+    size_t known = list->count;
+
+    scratch_charge(scratch, known * count);
+    for (uint32_t i = 0; i < count; i++) {
+        size_t place = 0;
+        while (place < known && list->items[place] != numbers[i])
+            place++;
+        if (place == known)
+            *VECTOR_ADD(scratch, list) = numbers[i];
+    }
+}
+
+/* The conditions that name no program, and whose paths the command may touch. */
+static void add_by_paths(struct judge *judge, struct command *command, number_list *candidates)
+{
+    const struct touches *touches = command_touches(judge->scratch, command, judge->home);
+    struct blob_range all = judge->policy->header->path_conditions;
+
+    for (size_t i = 0; i < touches->count; i++) {
+        struct text path = touches->items[i].path;
+        if (touch_is_wild(judge, &touches->items[i])) {
+            add_new(judge->scratch, candidates, judge->policy->targets + all.first, all.count);
+            return;
+        }
+        /* Their literals start with a slash. */
+        path = path.at[0] == '/' ? path : scratch_concat(judge->scratch, TEXT("/"), path);
+        struct candidates found = match_candidates(judge->policy, judge->scratch, BLOB_SUBJECT_TOUCHED, path, false);
+        add_new(judge->scratch, candidates, found.items, found.count);
+    }
+}
+
+void hits_of_conditions(struct judge *judge, struct command *command, hit_list *hits)
+{
+    const polrt_policy *policy = judge->policy;
+    struct candidates found = match_candidates(policy, judge->scratch, BLOB_SUBJECT_PROGRAM, command->name, false);
+    number_list candidates = {0};
+
+    add_new(judge->scratch, &candidates, found.items, found.count);
+    if (policy->header->path_conditions.count)
+        add_by_paths(judge, command, &candidates);
+    for (size_t i = 0; i < candidates.count; i++) {
+        const struct blob_pattern *pattern = &policy->patterns[candidates.items[i]];
+        if (pattern->field == BLOB_COMMAND &&
+            condition_holds(judge, &policy->conditions[pattern->detail], command, pattern_stops(judge, pattern)))
+            *VECTOR_ADD(judge->scratch, hits) =
+                (struct hit){candidates.items[i], ALL_FORMS, .text = command->raw, .note = "parsed"};
+    }
+}

@@ -1,0 +1,138 @@
+/* What the parts of the decision function share.
+ *
+ * A call is judged as one or more subjects. For each, the indexes give hits, the hits give a ruling, and the strictest
+ * ruling is the call's. */
+#ifndef DECIDE_JUDGE_H
+#define DECIDE_JUDGE_H
+
+#include "engine/match/match.h"
+#include "engine/shell/syntax.h"
+
+enum ruling_kind { NO_RULING, RULED_BY_DEFAULT, RULED_BY_RULE };
+
+struct ruling {
+    enum ruling_kind kind;
+    enum polrt_decision decision;
+    uint32_t rule;
+    const struct blob_pattern *pattern; /* or NULL */
+    struct text subject;
+};
+
+/* The rules as they stand for one tool in this call. */
+struct court {
+    struct text tool;
+    enum blob_tool kind;
+    bool for_redirects;        /* it hears a redirection's target, not a call of the tool */
+    VECTOR(uint32_t) standing; /* of each policy, the first rule that matches whatever the subject */
+    struct ruling fallback;    /* for a subject with no hits */
+};
+
+/* A pattern that fits a subject. */
+struct hit {
+    uint32_t pattern;
+    unsigned forms;   /* the spellings of the subject that it fits, as bits */
+    bool echoed;      /* it also fitted something inside the subject, which has had its own ruling */
+    const char *flaw; /* why it cannot count; such hits are kept only for the trace */
+    struct text text; /* the spelling */
+    const char *note; /* and its name */
+};
+
+typedef VECTOR(struct hit) hit_list;
+
+/* An exception that fits a spelling with this bit excuses all of the subject. Others excuse only their own. */
+#define FORM_COMPLETE 1U
+#define ALL_FORMS (~0U)
+
+struct judge {
+    const polrt_policy *policy;
+    polrt_scratch *scratch;
+    struct polrt_call call;
+    struct text cwd, home, root; /* clean, or empty */
+    struct court court;
+    struct court *redirect_courts[BLOB_TOOL_OTHER]; /* opened when first needed */
+    hit_list ambient;                               /* of the call's path and URL */
+    struct ruling verdict;                          /* so far */
+    struct text quiet; /* text that is known to hold no inner literal, so that no slice of it need be scanned */
+};
+
+static inline const struct blob_pattern *hit_pattern(const struct judge *judge, const struct hit *hit)
+{
+    return &judge->policy->patterns[hit->pattern];
+}
+
+/* A damaged index could lead to a pattern of no rule. */
+static inline bool pattern_has_rule(const struct blob_pattern *pattern)
+{
+    return pattern->field <= BLOB_COMMAND;
+}
+
+static inline bool pattern_stops(const struct judge *judge, const struct blob_pattern *pattern)
+{
+    return action_stops(judge->policy->rules[pattern->owner].action);
+}
+
+static inline bool pattern_is_exception(const struct blob_pattern *pattern)
+{
+    return pattern->field == BLOB_COMMAND_NOT_MATCHES || pattern->field == BLOB_PATH_NOT_MATCHES;
+}
+
+/* Whether it is tried on the spellings of a command. */
+static inline bool pattern_is_on_text(const struct blob_pattern *pattern)
+{
+    return pattern->field <= BLOB_COMMAND_NOT_MATCHES;
+}
+
+/* ---- caller.c: conditions on who calls, and when ---- */
+
+void court_open(struct judge *judge, struct court *court, struct text tool, bool for_redirects);
+bool policy_applies(const struct judge *judge, const struct court *court, const struct blob_policy *policy);
+bool rule_is_live(struct judge *judge, uint32_t rule);
+bool rule_fits_caller(struct judge *judge, const struct court *court, uint32_t rule);
+
+/* ---- ruling.c ---- */
+
+/* What may rule on a subject. */
+enum reach {
+    REACH_ALL,   /* any rule, or else the default */
+    REACH_NAMED, /* a rule that names it: no catch-all and no default */
+    REACH_STOPS, /* such a rule, if it denies or asks */
+};
+
+/* Sorts the hits. */
+struct ruling rule_on(struct judge *judge, const struct court *court, hit_list *hits, enum reach reach,
+                      struct text subject);
+
+/* Keeps the stricter of the two in `best`. */
+void ruling_merge(const struct judge *judge, struct ruling *best, struct ruling other);
+struct ruling ruling_by_rule(const struct judge *judge, uint32_t rule, const struct blob_pattern *pattern);
+struct ruling ruling_by_default(const struct judge *judge);
+
+/* ---- verdict.c ---- */
+
+struct polrt_verdict verdict_of(const struct judge *judge, struct ruling ruling);
+
+/* These do nothing unless the call is traced. */
+void trace_begin(const struct judge *judge, struct text subject, const char *what);
+void trace_match(const struct judge *judge, uint32_t rule, const struct hit *hit, enum polrt_outcome outcome,
+                 const struct blob_pattern *exception);
+
+/* Ends the innermost subject, and counts its ruling towards the call's. `why_none` is for the trace. */
+void judge_conclude(struct judge *judge, struct ruling ruling, const char *why_none);
+
+/* ---- targets.c ---- */
+
+/* `note` says what the text is. */
+void hits_of_text(struct judge *judge, enum blob_subject kind, struct text subject, const char *note, hit_list *hits);
+void hits_of_path(struct judge *judge, struct text path, hit_list *hits);
+void hits_of_url(struct judge *judge, struct text url, hit_list *hits);
+
+/* ---- conditions.c ---- */
+
+void hits_of_conditions(struct judge *judge, struct command *command, hit_list *hits);
+
+/* ---- line.c ---- */
+
+void judge_line(struct judge *judge, struct text line);
+void judge_execve(struct judge *judge);
+
+#endif

@@ -1,0 +1,182 @@
+#include "engine/decide/relations.h"
+
+#include "engine/programs/arguments.h"
+#include "engine/programs/effects.h"
+#include "engine/shell/streams.h"
+
+#define LATEST_WRITERS 32U /* how far back to look for the command that wrote a file */
+
+struct search {
+    struct judge *judge;
+    command_list found;
+};
+
+static void add_script(struct search *search, const struct script *script);
+static void add_feeders(struct search *search, const struct command *command);
+
+/* The command, and all that it runs. */
+static void add_tree(struct search *search, struct command *command)
+{
+    scratch_descend(search->judge->scratch);
+    if (command->kind == COMMAND_SIMPLE)
+        *VECTOR_ADD(search->judge->scratch, &search->found) = command;
+    if (command->body)
+        add_script(search, command->body);
+    for (struct command *inner = command->carried; inner; inner = inner->next)
+        add_tree(search, inner);
+    for (struct command *copy = command->expanded; copy; copy = copy->next)
+        add_tree(search, copy);
+    for (const struct script *script = command->nested; script; script = script->next)
+        add_script(search, script);
+    for (const struct script *script = command->substitutions; script; script = script->next)
+        add_script(search, script);
+    scratch_ascend(search->judge->scratch);
+}
+
+static void add_script(struct search *search, const struct script *script)
+{
+    for (const struct pipeline *pipeline = script->pipelines; pipeline; pipeline = pipeline->next)
+        for (struct command *stage = pipeline->stages; stage; stage = stage->next)
+            add_tree(search, stage);
+}
+
+/* Those whose output is part of the word. */
+static void add_makers(struct search *search, struct word word)
+{
+    for (const struct part *part = word.parts; part; part = part->next)
+        if (part->script && part->script->kind != SCRIPT_FED)
+            add_script(search, part->script);
+}
+
+static bool writes_to(struct judge *judge, struct command *command, struct text path)
+{
+    if (!command->redirects && command->program->role != ROLE_DOWNLOAD && command->program->role != ROLE_TEE)
+        return false;
+    const struct touches *touches = command_touches(judge->scratch, command, judge->home);
+    for (size_t i = 0; i < touches->count; i++)
+        if (touches->items[i].effects & EFFECT_WRITES && text_equal(touches->items[i].path, path))
+            return true;
+    return false;
+}
+
+/* The last to write the file earlier in the line, and whatever was piped into that. */
+static void add_writers(struct search *search, const struct command *reader, struct word file)
+{
+    struct judge *judge = search->judge;
+    struct command *earlier = reader->earlier;
+    struct text path = earlier ? word_as_path(judge->scratch, file, reader->cwd, judge->home).path : NO_TEXT;
+
+    for (unsigned i = 0; earlier && i < LATEST_WRITERS; earlier = earlier->earlier, i++) {
+        if (writes_to(judge, earlier, path)) {
+            scratch_descend(judge->scratch);
+            add_tree(search, earlier);
+            add_feeders(search, earlier);
+            scratch_ascend(judge->scratch);
+            return;
+        }
+    }
+}
+
+/* Those whose output reaches the command's input. */
+static void add_feeders(struct search *search, const struct command *command)
+{
+    for (; command; command = command->parent) {
+        const struct command *placed = command->original ? command->original : command;
+        for (const struct redirect *redirect = command->redirects; redirect; redirect = redirect->next) {
+            if (redirect->fd != 0)
+                continue;
+            add_makers(search, redirect->target);
+            if (redirect_names_file(redirect) && command->kind == COMMAND_SIMPLE)
+                add_writers(search, command, redirect->target);
+            return;
+        }
+        for (struct command *stage = placed->before; stage; stage = stage->before)
+            add_tree(search, stage);
+        if (placed->script && placed->script->kind == SCRIPT_FED && command->parent)
+            *VECTOR_ADD(search->judge->scratch, &search->found) = command->parent;
+    }
+}
+
+static void add_consumers(struct search *search, const struct command *command)
+{
+    for (; command; command = command->parent) {
+        command = command_stage(command);
+        for (struct command *later = command->next; later; later = later->next)
+            add_tree(search, later);
+        for (const struct script *script = command->substitutions; script; script = script->next)
+            if (script->kind == SCRIPT_FED)
+                add_script(search, script);
+    }
+}
+
+static void add_script_sources(struct search *search, const struct command *command, const struct word *script)
+{
+    if (!script || path_descriptor(script->value) >= 0) {
+        add_feeders(search, command);
+    } else {
+        if (script->parts && script->parts->kind == PART_PROCESS)
+            add_makers(search, *script);
+        add_writers(search, command, *script);
+    }
+}
+
+/* Those whose output a shell, an interpreter or the like takes as its code. */
+static void add_argument_sources(struct search *search, struct command *command)
+{
+    const struct arguments *arguments = command_arguments(search->judge->scratch, command);
+    enum program_role role = command->program->role;
+    const struct word *first = arguments_operand(arguments, 0);
+    const struct given_option *code = arguments_meaning(arguments, role == ROLE_CARRIER ? MEANS_SCRIPT : MEANS_CODE);
+
+    code = code ? code : arguments_meaning(arguments, MEANS_MODULE);
+    if (arguments_meaning(arguments, MEANS_QUERY) || (role == ROLE_SHELL && arguments_option(arguments, "n")))
+        return;
+    if (code) {
+        add_makers(search, code->value);
+    } else if (role == ROLE_EVAL) {
+        for (size_t i = 0; arguments_operand(arguments, i); i++)
+            add_makers(search, *arguments_operand(arguments, i));
+    } else if (role == ROLE_SHELL && arguments_option(arguments, "c") && first) {
+        /* Only if the script is nothing else: in `sh -c "echo $(curl ...)"` it is plainly meant as data. */
+        if (first->parts && first->parts->text.at == first->value.at)
+            add_makers(search, *first);
+        if (text_is(first->value, "{}")) /* from xargs */
+            add_feeders(search, command);
+    } else if (role == ROLE_SHELL || role == ROLE_SOURCE || role == ROLE_INTERPRETER) {
+        add_script_sources(search, command, role == ROLE_SHELL && arguments_option(arguments, "s") ? NULL : first);
+    } else if (!command->carried &&
+               (command->program->flags & BARE_SHELL || arguments_meaning(arguments, MEANS_SHELL))) {
+        add_feeders(search, command);
+    }
+}
+
+static void add_code_sources(struct search *search, struct command *command)
+{
+    if (command->kind != COMMAND_SIMPLE || command->words.count == 0)
+        return;
+    struct word program = command->words.items[0];
+
+    if (program.parts && program.parts->text.length == program.value.length)
+        add_makers(search, program);
+    else if (command->name.length != program.value.length)
+        add_writers(search, command, program);
+    if (command->program->role == ROLE_INTERPRETER ||
+        (program_runs_something(command->program) && command->program->role != ROLE_FIND))
+        add_argument_sources(search, command);
+}
+
+command_list related_commands(struct judge *judge, struct command *command, enum blob_relation relation)
+{
+    struct search search = {.judge = judge};
+
+    if (relation == BLOB_PIPED_INTO) {
+        add_consumers(&search, command);
+    } else if (relation == BLOB_RUNS_OUTPUT_OF) {
+        add_code_sources(&search, command);
+    } else {
+        add_feeders(&search, command);
+        for (size_t i = 0; i < command->words.count; i++)
+            add_makers(&search, command->words.items[i]);
+    }
+    return search.found;
+}

@@ -1,0 +1,205 @@
+/* From the hits on one subject to its ruling: in each policy the first rule that matches, and of those the strictest.
+ */
+#include "engine/decide/judge.h"
+
+#define NOBODY UINT32_MAX
+
+struct ruling ruling_by_rule(const struct judge *judge, uint32_t rule, const struct blob_pattern *pattern)
+{
+    return (struct ruling){RULED_BY_RULE, judge->policy->rules[rule].action, rule, .pattern = pattern};
+}
+
+struct ruling ruling_by_default(const struct judge *judge)
+{
+    const struct blob_header *header = judge->policy->header;
+
+    if (judge->call.no_implied_default && !(header->features & POLRT_HAS_DEFAULT))
+        return (struct ruling){.kind = NO_RULING};
+    return (struct ruling){.kind = RULED_BY_DEFAULT, .decision = header->default_action};
+}
+
+/* Between rulings that are equally strict, only the message is at stake. */
+static bool prevails(const polrt_policy *policy, struct ruling ruling, struct ruling over)
+{
+    if (ruling.kind == NO_RULING || over.kind == NO_RULING)
+        return ruling.kind != NO_RULING;
+    if (ruling.decision != over.decision)
+        return ruling.decision > over.decision;
+    if (ruling.kind != RULED_BY_RULE || over.kind != RULED_BY_RULE)
+        return ruling.kind > over.kind;
+
+    const struct blob_rule *rule = &policy->rules[ruling.rule], *other = &policy->rules[over.rule];
+    if ((rule->flags ^ other->flags) & BLOB_RULE_ONCE)
+        return rule->flags & BLOB_RULE_ONCE; /* the caller must hear of it, to use it up */
+    return policy->policies[rule->policy].priority < policy->policies[other->policy].priority;
+}
+
+void ruling_merge(const struct judge *judge, struct ruling *best, struct ruling other)
+{
+    if (prevails(judge->policy, other, *best))
+        *best = other;
+}
+
+/* Shell's sort, since qsort may allocate. Patterns are numbered in the order of their rules. */
+static void sort_hits(hit_list *hits)
+{
+    size_t gap = 1;
+
+    while (gap < hits->count / 3)
+        gap = gap * 3 + 1;
+    for (; gap; gap /= 3) {
+        for (size_t i = gap; i < hits->count; i++) {
+            struct hit hit = hits->items[i];
+            size_t place = i;
+            for (; place >= gap && hits->items[place - gap].pattern > hit.pattern; place -= gap)
+                hits->items[place] = hits->items[place - gap];
+            hits->items[place] = hit;
+        }
+    }
+}
+
+/* The hits of one rule, and what they come to. */
+struct finding {
+    uint32_t rule;
+    const struct hit *hits, *end;
+    const struct hit *witness;            /* one that counts */
+    const struct hit *excused;            /* one that would have */
+    const struct blob_pattern *exception; /* and why it does not */
+    uint32_t fields;                      /* that hold */
+};
+
+/* Globs and substrings are one field. */
+static uint32_t as_one_field(uint32_t fields)
+{
+    const uint32_t contains = BLOB_BIT(BLOB_COMMAND_CONTAINS);
+    return fields & contains ? (fields & ~contains) | BLOB_BIT(BLOB_COMMAND_MATCHES) : fields;
+}
+
+static const struct blob_pattern *exception_for(const struct judge *judge, const struct finding *finding,
+                                                unsigned forms, bool stops)
+{
+    scratch_charge(judge->scratch, (size_t)(finding->end - finding->hits));
+    for (const struct hit *hit = finding->hits; hit < finding->end; hit++)
+        if (!hit->flaw && pattern_is_exception(hit_pattern(judge, hit)) &&
+            (!stops || hit->forms & (forms | FORM_COMPLETE)))
+            return hit_pattern(judge, hit);
+    return NULL;
+}
+
+static void weigh(const struct judge *judge, struct finding *finding, enum reach reach)
+{
+    bool stops = action_stops(judge->policy->rules[finding->rule].action);
+
+    for (const struct hit *hit = finding->hits, *next; hit < finding->end; hit = next) {
+        const struct blob_pattern *pattern = hit_pattern(judge, hit);
+        const struct hit *sound = NULL;
+        unsigned forms = 0;
+        for (next = hit; next < finding->end && next->pattern == hit->pattern; next++) {
+            forms |= next->flaw ? 0 : next->forms;
+            sound = sound || next->flaw ? sound : next;
+        }
+        if (pattern_is_exception(pattern) || (stops && pattern->flags & BLOB_CATCH_ALL && reach != REACH_ALL))
+            continue;
+        if (!sound) {
+            trace_match(judge, finding->rule, hit, POLRT_VOID, NULL);
+            continue;
+        }
+        const struct blob_pattern *exception = exception_for(judge, finding, forms, stops);
+        if (!exception)
+            finding->fields |= BLOB_BIT(pattern->field);
+        if (exception && !sound->echoed) {
+            finding->excused = sound;
+            finding->exception = exception;
+        } else if (!finding->witness && !sound->echoed) {
+            finding->witness = sound;
+        }
+    }
+}
+
+/* One subject's way through the rules, which it meets in their order. */
+struct hearing {
+    struct judge *judge;
+    const struct court *court;
+    enum reach reach;
+    size_t next_standing;
+    uint32_t decided; /* the last policy to have had its say */
+    struct ruling best;
+};
+
+static void count(struct hearing *hearing, uint32_t rule, const struct hit *hit)
+{
+    const struct judge *judge = hearing->judge;
+    struct ruling ruling = ruling_by_rule(judge, rule, hit ? hit_pattern(judge, hit) : NULL);
+
+    if (hearing->reach != REACH_STOPS || action_stops(ruling.decision)) {
+        trace_match(judge, rule, hit, POLRT_COUNTED, NULL);
+        ruling_merge(judge, &hearing->best, ruling);
+    }
+}
+
+static void hear_standing_before(struct hearing *hearing, uint32_t limit)
+{
+    const struct court *court = hearing->court;
+    const polrt_policy *policy = hearing->judge->policy;
+
+    for (; hearing->next_standing < court->standing.count; hearing->next_standing++) {
+        uint32_t rule = court->standing.items[hearing->next_standing], owner = policy->rules[rule].policy;
+        if (rule >= limit)
+            return;
+        /* A catch-all that also covers exec has had its say on the command. */
+        bool reaches = court->for_redirects ? !(policy->policies[owner].tools & 1U << BLOB_TOOL_EXEC)
+                                            : hearing->reach == REACH_ALL;
+        if (reaches && owner == hearing->decided)
+            trace_match(hearing->judge, rule, NULL, POLRT_SHADOWED, NULL);
+        else if (reaches)
+            count(hearing, rule, NULL);
+        hearing->decided = owner;
+    }
+}
+
+static void hear(struct hearing *hearing, struct finding *finding)
+{
+    struct judge *judge = hearing->judge;
+    const struct blob_rule *rule = &judge->policy->rules[finding->rule];
+
+    hear_standing_before(hearing, finding->rule);
+    if ((rule->policy == hearing->decided && !judge->call.trace) ||
+        !rule_fits_caller(judge, hearing->court, finding->rule))
+        return;
+    weigh(judge, finding, hearing->reach);
+    if (!finding->witness || as_one_field(rule->fields & BLOB_SUBJECT_FIELDS) & ~as_one_field(finding->fields)) {
+        if (finding->excused)
+            trace_match(judge, finding->rule, finding->excused, POLRT_EXCUSED, finding->exception);
+    } else if (rule->policy == hearing->decided) {
+        trace_match(judge, finding->rule, finding->witness, POLRT_SHADOWED, NULL);
+    } else {
+        hearing->decided = rule->policy;
+        count(hearing, finding->rule, finding->witness);
+    }
+}
+
+struct ruling rule_on(struct judge *judge, const struct court *court, hit_list *hits, enum reach reach,
+                      struct text subject)
+{
+    if (hits->count == 0 && !court->for_redirects && !judge->call.trace) {
+        struct ruling ruling = reach == REACH_ALL ? court->fallback : (struct ruling){.kind = NO_RULING};
+        ruling.subject = subject;
+        return ruling;
+    }
+    struct hearing hearing = {judge, court, reach, .decided = NOBODY};
+
+    scratch_charge(judge->scratch, hits->count * 16 + court->standing.count);
+    sort_hits(hits);
+    for (size_t i = 0; i < hits->count;) {
+        struct finding finding = {hit_pattern(judge, &hits->items[i])->owner, .hits = &hits->items[i]};
+        while (i < hits->count && hit_pattern(judge, &hits->items[i])->owner == finding.rule)
+            i++;
+        finding.end = hits->items + i;
+        hear(&hearing, &finding);
+    }
+    hear_standing_before(&hearing, NOBODY);
+    if (hearing.best.kind == NO_RULING && reach == REACH_ALL)
+        hearing.best = ruling_by_default(judge);
+    hearing.best.subject = subject;
+    return hearing.best;
+}

@@ -1,0 +1,162 @@
+#include "engine/decide/spellings.h"
+
+#include "engine/decide/grants.h"
+#include "engine/path.h"
+#include "engine/programs/arguments.h"
+#include "engine/programs/find.h"
+
+enum rewrite {
+    KEEP_QUOTES = 1 << 0,
+    BASE_NAME = 1 << 1,
+    NO_GLOBALS = 1 << 2,
+    TILDE = 1 << 3,
+};
+
+void spellings_add(struct spellings *spellings, struct spelling spelling)
+{
+    for (unsigned i = 0; i < spellings->count; i++)
+        if (text_equal(spellings->items[i].text, spelling.text))
+            return;
+    spellings->items[spellings->count++] = spelling;
+}
+
+struct text spell_with_tilde(struct judge *judge, struct text path)
+{
+    struct text rest;
+
+    if (path.length == 0 || (path.at[0] != '$' && (path.at[0] != '/' || judge->home.length <= 1)))
+        return NO_TEXT;
+    if (!path_within(path, judge->home, &rest) && !path_within(path, TEXT("$HOME"), &rest) &&
+        !path_within(path, TEXT("${HOME}"), &rest))
+        return NO_TEXT;
+    return rest.length ? scratch_concat(judge->scratch, TEXT("~/"), rest) : TEXT("~");
+}
+
+/* The index of git's subcommand, if options come before it; else 0. */
+static size_t after_globals(const struct command *command)
+{
+    const struct arguments *arguments = command->arguments;
+
+    if (command->program->role != ROLE_GIT || !arguments || arguments->operands.count == 0)
+        return 0;
+    size_t index = (size_t)(arguments->operands.items[0].word - command->words.items);
+    return index > 1 ? index : 0;
+}
+
+static struct text rewritten(struct judge *judge, const struct command *command, size_t index, unsigned rewrites)
+{
+    const struct word *word = &command->words.items[index];
+    struct text short_form = rewrites & TILDE ? spell_with_tilde(judge, word->value) : NO_TEXT;
+
+    if (rewrites & KEEP_QUOTES)
+        return source_without_cuts(judge->scratch, command->source, word->raw);
+    return index == 0 && rewrites & BASE_NAME ? command->name : short_form.at ? short_form : word->value;
+}
+
+static inline struct text join(struct judge *judge, const struct command *command, unsigned rewrites)
+{
+    const struct word *words = command->words.items;
+    size_t resume = rewrites & NO_GLOBALS ? after_globals(command) : 0;
+    struct builder line = {.text = command->words.count ? rewritten(judge, command, 0, rewrites) : TEXT("")};
+
+    for (size_t i = resume ? resume : 1; i < command->words.count; i++) {
+        if (rewrites & KEEP_QUOTES && words[i].raw.at == words[i - 1].raw.at)
+            continue; /* braces made both from one word */
+        /* With the line's own space, words that need no change are not copied. */
+        const char *end = text_end(line.text);
+        builder_add(judge->scratch, &line,
+                    text_holds(command->raw, end) && *end == ' ' ? (struct text){end, 1} : TEXT(" "));
+        builder_add(judge->scratch, &line, rewritten(judge, command, i, rewrites));
+    }
+    return line.text;
+}
+
+static struct text with_redirects(polrt_scratch *scratch, struct text words, const struct redirect *redirect)
+{
+    struct builder line = {.text = words};
+
+    for (; redirect; redirect = redirect->next) {
+        if (redirect_names_file(redirect)) {
+            builder_add_word(scratch, &line, redirect->symbol);
+            builder_add_word(scratch, &line, redirect->target.value);
+        }
+    }
+    return line.text;
+}
+
+static void add(struct spellings *out, struct text text, const char *note, enum audience audience)
+{
+    spellings_add(out, (struct spelling){text, note, .audience = audience});
+}
+
+void spell_command(struct judge *judge, struct command *command, struct spellings *out)
+{
+    const char *const undressed = "without assignments and redirections";
+    bool quoted = false, from_home = false;
+
+    if (command->kind != COMMAND_SIMPLE || command->words.count == 0)
+        return;
+    for (size_t i = 0; i < command->words.count; i++) {
+        quoted |= command->words.items[i].flags & WORD_QUOTED;
+        from_home |= spell_with_tilde(judge, command->words.items[i].value).at != NULL;
+    }
+
+    /* A program whose name has a space in it is not the one that its first word would be. */
+    struct word program = command->words.items[0];
+    enum audience audience = program.flags & WORD_QUOTED && text_find(program.value, ' ') ? FOR_STOPS : FOR_ALL;
+    struct text bare = join(judge, command, 0);
+    bool dressed = command->assignments.count || command->redirects;
+    bool has_folder = command->name.length != program.value.length;
+
+    spellings_add(out, (struct spelling){bare, dressed ? undressed : "unquoted", audience, !dressed, .joined = true});
+    if (dressed && quoted)
+        add(out, join(judge, command, KEEP_QUOTES), undressed, FOR_ALL);
+    if (command->redirects)
+        add(out, with_redirects(judge->scratch, bare, command->redirects), "unquoted", FOR_STOPS);
+    if (has_folder)
+        add(out, join(judge, command, BASE_NAME), "by the program's base name", FOR_STOPS);
+    if (after_globals(command))
+        add(out, join(judge, command, BASE_NAME | NO_GLOBALS), "without git's own options",
+            has_folder || first_weighty_global(judge, command, 0) ? FOR_STOPS : audience);
+    if (from_home)
+        add(out, join(judge, command, BASE_NAME | NO_GLOBALS | TILDE), "with ~ for the home folder", FOR_STOPS);
+}
+
+struct text spell_plainly(struct judge *judge, struct command *command)
+{
+    if (command->kind != COMMAND_SIMPLE)
+        return source_without_cuts(judge->scratch, command->source, command->raw);
+    return join(judge, command_innermost(command), BASE_NAME | NO_GLOBALS);
+}
+
+static bool is_forced_removal(polrt_scratch *scratch, struct command *command)
+{
+    return command->program->role == ROLE_RM && arguments_option(command_arguments(scratch, command), "r") &&
+           arguments_option(command_arguments(scratch, command), "f");
+}
+
+static void add_removal(struct judge *judge, text_list *removals, struct text path)
+{
+    bool climbs = memmem(path.at, path.length, "..", 2) != NULL;
+    struct text removal = climbs || path_is_absolute(path) ? path_clean(judge->scratch, path) : path;
+    *VECTOR_ADD(judge->scratch, removals) = removal;
+}
+
+text_list spell_removals(struct judge *judge, struct command *command)
+{
+    text_list removals = {0};
+
+    if (is_forced_removal(judge->scratch, command))
+        for (size_t i = 0; arguments_operand(command->arguments, i); i++)
+            add_removal(judge, &removals, arguments_operand(command->arguments, i)->value);
+    if (command->program->role != ROLE_FIND)
+        return removals;
+
+    bool deletes = find_deletes(command);
+    for (struct command *inner = command->carried; inner && !deletes; inner = inner->next)
+        deletes = is_forced_removal(judge->scratch, command_innermost(inner));
+    struct find_roots roots = deletes ? find_roots(command) : (struct find_roots){0};
+    for (size_t i = 0; i < roots.count; i++)
+        add_removal(judge, &removals, roots.words[i].value);
+    return removals;
+}

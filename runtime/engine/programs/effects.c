@@ -1,0 +1,279 @@
+#include "engine/programs/effects.h"
+
+#include "engine/path.h"
+#include "engine/programs/arguments.h"
+#include "engine/programs/find.h"
+
+struct survey {
+    polrt_scratch *scratch;
+    struct command *command;
+    const struct arguments *arguments;
+    struct text cwd, home;
+    struct touches touches;
+};
+
+bool path_is_stream(struct text path)
+{
+    return text_starts(path, TEXT("/dev/")) &&
+           (text_starts(path, TEXT("/dev/fd/")) || text_listed(text_after(path, 5), "null stdin stdout stderr tty"));
+}
+
+static bool gives_cwd(const struct part *part)
+{
+    if (part->kind == PART_VARIABLE)
+        return text_equal(part->name, TEXT("PWD"));
+    return part->kind == PART_COMMAND && text_equal(part->script->raw, TEXT("pwd"));
+}
+
+/* What the start of a word stands for, and how long that start is. False if it is not known. */
+static bool leading_folder(polrt_scratch *scratch, struct word word, struct text cwd, struct text home,
+                           struct text *folder, size_t *length)
+{
+    const struct part *part = word.parts && word.parts->text.at == word.value.at ? word.parts : NULL;
+
+    if (part) {
+        *length = part->text.length;
+        *folder = gives_cwd(part) ? cwd : part->kind == PART_VARIABLE && text_is(part->name, "HOME") ? home : NO_TEXT;
+        return folder->length > 0;
+    }
+    if (!(word.flags & WORD_TILDE) || !text_starts(word.value, TEXT("~")))
+        return true;
+    struct text user = text_after(text_cut(&word.value, '/'), 1);
+    *length = 1 + user.length;
+    if (user.length == 0 || text_is(user, "+") || text_equal(user, text_base_name(home)))
+        *folder = text_is(user, "+") ? cwd : home;
+    else
+        *folder = text_is(user, "root") ? TEXT("/root") : scratch_concat(scratch, TEXT("/home/"), user);
+    return folder->length > 0;
+}
+
+struct touch word_as_path(polrt_scratch *scratch, struct word word, struct text cwd, struct text home)
+{
+    struct touch touch = {.path = word.value, .glob = word.flags & WORD_GLOB};
+    struct text folder = NO_TEXT;
+    size_t length = 0;
+
+    scratch_charge(scratch, cwd.length + word.value.length);
+    if (leading_folder(scratch, word, cwd, home, &folder, &length)) {
+        struct word rest = word_after(word, length);
+        touch.relative = !length && !path_is_absolute(word.value);
+        touch.path = length ? scratch_concat(scratch, folder, rest.value) : path_join(scratch, cwd, word.value);
+        touch.sure = !rest.parts && path_is_absolute(touch.path);
+    }
+    touch.path = path_clean(scratch, touch.path);
+    return touch;
+}
+
+struct text command_workplace(polrt_scratch *scratch, struct command *command, struct text home)
+{
+    const struct arguments *arguments = command_arguments(scratch, command);
+    struct text cwd = command->cwd;
+
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        if (arguments->options.items[i].meaning == MEANS_CHDIR) {
+            struct touch folder = word_as_path(scratch, arguments->options.items[i].value, cwd, home);
+            cwd = folder.sure ? folder.path : NO_TEXT;
+        }
+    }
+    return cwd;
+}
+
+static void add_path(struct survey *survey, struct word word, struct text cwd, unsigned effects)
+{
+    struct touch touch = word_as_path(survey->scratch, word, cwd, survey->home);
+    touch.effects = effects;
+    if (!path_is_stream(touch.path) || effects & EFFECT_DELETES)
+        *VECTOR_ADD(survey->scratch, &survey->touches) = touch;
+}
+
+/* What a find selects, as its starting folders with the name that it looks for under each. */
+static void add_found(struct survey *survey, const struct command *find, unsigned effects)
+{
+    struct find_roots roots = find_roots(find);
+    struct text name = find_selection(find);
+
+    for (size_t i = 0; i < roots.count; i++) {
+        struct touch touch = word_as_path(survey->scratch, roots.words[i], find->cwd, survey->home);
+        touch.path = path_clean(survey->scratch, path_join(survey->scratch, touch.path, name));
+        touch.effects = effects;
+        touch.glob = true;
+        *VECTOR_ADD(survey->scratch, &survey->touches) = touch;
+    }
+}
+
+static bool is_remote(struct text operand)
+{
+    return text_find(text_cut(&operand, '/'), ':') != NULL;
+}
+
+static void add_word(struct survey *survey, struct word word, unsigned effects)
+{
+    const struct command *supplier = text_starts(word.value, TEXT("{}")) ? find_supplier(survey->command) : NULL;
+
+    if (word.value.length == 0 || text_equal(word.value, TEXT("-")) || (word.parts && word.parts->kind == PART_PROCESS))
+        return;
+    if (survey->arguments->program->flags & REMOTE_PATHS && is_remote(word.value))
+        return;
+    if (supplier && supplier->program->role == ROLE_FIND)
+        add_found(survey, supplier, effects);
+    else
+        add_path(survey, word, supplier ? NO_TEXT : survey->cwd, effects);
+}
+
+/* The destination may be the new name, or the folder that the sources go into. */
+static void add_destination(struct survey *survey, struct word destination, size_t sources)
+{
+    size_t index = survey->touches.count;
+
+    add_word(survey, destination, EFFECT_NAMES | EFFECT_WRITES);
+    if (survey->touches.count == index)
+        return;
+    struct touch inside = survey->touches.items[index];
+    struct text folder = inside.path;
+    for (size_t i = 0; i < sources; i++) {
+        struct text source = arguments_operand(survey->arguments, i)->value, name = text_base_name(source);
+        inside.path = path_clean(survey->scratch, path_join(survey->scratch, folder, name));
+        inside.effects = EFFECT_WRITES;
+        if (name.length && !text_equal(name, TEXT("..")))
+            *VECTOR_ADD(survey->scratch, &survey->touches) = inside;
+        inside.path = path_join(survey->scratch, inside.path, TEXT("*"));
+        inside.effects = EFFECT_DELETES;
+        if (arguments_meaning(survey->arguments, MEANS_MIRROR))
+            *VECTOR_ADD(survey->scratch, &survey->touches) = inside;
+    }
+}
+
+static unsigned effects_of(char letter, bool in_place)
+{
+    switch (letter) {
+    case 'r':
+        return EFFECT_NAMES | EFFECT_READS | (in_place ? EFFECT_WRITES : 0);
+    case 'w':
+        return EFFECT_NAMES | EFFECT_WRITES;
+    case 'd':
+        return EFFECT_NAMES | EFFECT_DELETES;
+    case 'm':
+        return EFFECT_NAMES | EFFECT_READS | EFFECT_DELETES;
+    default:
+        return EFFECT_NAMES;
+    }
+}
+
+static void add_operands(struct survey *survey, const char *letters)
+{
+    const struct arguments *arguments = survey->arguments;
+    const struct given_option *target = arguments_meaning(arguments, MEANS_TARGET);
+    size_t count = arguments->operands.count - arguments->subcommands;
+    bool in_place = arguments_meaning(arguments, MEANS_IN_PLACE), has_destination = strchr(letters, 't');
+
+    if (*letters == '-' && arguments_meaning(arguments, MEANS_PATTERN))
+        letters++;
+    if (target) {
+        add_destination(survey, target->value, count);
+    } else if (has_destination && count > 1) {
+        count--;
+        add_destination(survey, *arguments_operand(arguments, count), count);
+    }
+    for (size_t i = 0; i < count && *letters && *letters != 't'; i++) {
+        if (*letters != '-')
+            add_word(survey, *arguments_operand(arguments, i), effects_of(*letters, in_place));
+        letters += letters[1] != '*';
+    }
+}
+
+static void add_option_values(struct survey *survey)
+{
+    for (size_t i = 0; i < survey->arguments->options.count; i++) {
+        const struct given_option *option = &survey->arguments->options.items[i];
+        const char *at = option->meaning == MEANS_ATTACH ? text_find(option->value.value, '@') : NULL;
+        if (option->meaning == MEANS_READ || option->meaning == MEANS_WRITE) {
+            add_word(survey, option->value, option->meaning == MEANS_READ ? EFFECT_READS : EFFECT_WRITES);
+        } else if (at && (at == option->value.value.at || at[-1] == '=')) {
+            struct word file = word_after(option->value, (size_t)(at + 1 - option->value.value.at));
+            file.flags |= WORD_TILDE; /* the shell would leave it, but that is what was meant */
+            file.value = text_cut(&file.value, ';');
+            add_word(survey, file, EFFECT_READS);
+        }
+    }
+}
+
+static void add_tar(struct survey *survey)
+{
+    const struct arguments *arguments = survey->arguments;
+    const struct given_option *archive = arguments_option(arguments, "f"), *folder = arguments_option(arguments, "C");
+    bool packs =
+        arguments_option(arguments, "c") || arguments_option(arguments, "r") || arguments_option(arguments, "u");
+
+    if (archive)
+        add_word(survey, archive->value, packs ? EFFECT_WRITES : EFFECT_READS);
+    if (folder)
+        survey->cwd = word_as_path(survey->scratch, folder->value, survey->cwd, survey->home).path;
+    if (packs)
+        add_operands(survey, arguments_option(arguments, "remove-files") ? "m*" : "r*");
+    else if (arguments_option(arguments, "x"))
+        add_word(survey, word_of(TEXT(".")), EFFECT_WRITES);
+}
+
+/* Without an output file, wget and curl -O name it after the URL. */
+static void add_downloads(struct survey *survey)
+{
+    bool wget = text_is(survey->command->name, "wget");
+    const struct word *url;
+
+    for (size_t i = 0; (url = arguments_operand(survey->arguments, i)); i++) {
+        if (text_starts(url->value, TEXT("file://")))
+            add_word(survey, word_after(*url, strlen("file://")), EFFECT_READS);
+        else if (wget != (arguments_option(survey->arguments, "O") != NULL))
+            add_word(survey, word_of(text_base_name(url->value)), EFFECT_WRITES);
+    }
+}
+
+static void add_find(struct survey *survey)
+{
+    struct find_roots roots = find_roots(survey->command);
+    const word_list *words = &survey->command->words;
+
+    for (size_t i = 0; i < roots.count; i++)
+        add_word(survey, roots.words[i], EFFECT_NAMES);
+    if (find_deletes(survey->command))
+        add_found(survey, survey->command, EFFECT_DELETES);
+    for (size_t i = 1; i + 1 < words->count; i++)
+        if (text_starts(words->items[i].value, TEXT("-fprint")) || text_is(words->items[i].value, "-fls"))
+            add_word(survey, words->items[i + 1], EFFECT_WRITES);
+}
+
+static void add_arguments(struct survey *survey)
+{
+    const struct program *program = survey->arguments->program;
+
+    add_option_values(survey);
+    if (program->role == ROLE_TAR)
+        add_tar(survey);
+    else if (program->role == ROLE_DOWNLOAD)
+        add_downloads(survey);
+    else if (program->role == ROLE_FIND)
+        add_find(survey);
+    else if (program->role == ROLE_INTERPRETER && !arguments_meaning(survey->arguments, MEANS_CODE))
+        add_operands(survey, arguments_meaning(survey->arguments, MEANS_MODULE) ? "n*" : "r*");
+    else
+        add_operands(survey, program->operands ? program->operands : "r*");
+}
+
+const struct touches *command_touches(polrt_scratch *scratch, struct command *command, struct text home)
+{
+    if (command->touches)
+        return command->touches;
+    struct survey survey = {scratch, command, command_arguments(scratch, command), .home = home};
+
+    if (command->kind == COMMAND_SIMPLE && !arguments_meaning(survey.arguments, MEANS_QUERY)) {
+        survey.cwd = command_workplace(scratch, command, home);
+        add_arguments(&survey);
+    }
+    for (const struct redirect *redirect = command->redirects; redirect; redirect = redirect->next)
+        if (redirect_names_file(redirect))
+            add_path(&survey, redirect->target, command->cwd,
+                     redirect->kind == REDIRECT_READ ? EFFECT_READS : EFFECT_WRITES);
+    command->touches = scratch_alloc(scratch, sizeof survey.touches);
+    *command->touches = survey.touches;
+    return command->touches;
+}

@@ -1,0 +1,285 @@
+/* The ways in which one command runs another. Which programs do is in programs/runners.c. */
+#include "engine/programs/arguments.h"
+#include "engine/programs/effects.h"
+#include "engine/programs/find.h"
+#include "engine/shell/follow.h"
+#include "engine/shell/streams.h"
+
+struct carry {
+    struct follower *follower;
+    polrt_scratch *scratch;
+    struct command *command;
+    const struct arguments *arguments;
+    struct scope *scope;
+};
+
+static void run_text(const struct carry *carry, struct text text, enum script_kind kind, bool guessed)
+{
+    struct script *script = shell_parse(carry->scratch, text);
+
+    script->kind = kind;
+    script->guessed = guessed || carry->arguments->program->flags & RUNNER;
+    script->next = carry->command->nested;
+    carry->command->nested = script;
+    follow_script(carry->follower, script, carry->command, carry->scope);
+}
+
+static void run_word(const struct carry *carry, struct word word)
+{
+    run_text(carry, word_text(carry->scratch, word).text, SCRIPT_PLAIN, false);
+}
+
+static void run_stream(const struct carry *carry, struct known_text stream)
+{
+    if (stream.text.length)
+        run_text(carry, stream.text, SCRIPT_FROM_INPUT, false);
+}
+
+/* Runs `start`, followed by the words from `first` on as they are written or, to be parsed again, as they arrive. */
+static void run_joined(const struct carry *carry, struct text start, const struct word *first, bool as_written)
+{
+    const struct word *end = carry->command->words.items + carry->command->words.count;
+    struct builder line = {.text = start};
+
+    for (const struct word *word = first; word && word < end; word++) {
+        struct known_text text = word_text(carry->scratch, *word);
+        if (!(carry->arguments->program->flags & JOINS && text_is(word->value, ":::"))) /* parallel's items follow */
+            builder_add_word(carry->scratch, &line, as_written && text.whole ? word->raw : text.text);
+    }
+    run_text(carry, line.text, SCRIPT_PLAIN, false);
+}
+
+/* The text of some of a command's words: a slice of it as written, if they were. */
+static struct text text_of_words(const struct carry *carry, const struct word *words, size_t count)
+{
+    struct text raw = carry->command->raw, last = words[count - 1].raw;
+    struct builder joined = {.text = TEXT("")};
+
+    if (text_holds(raw, words[0].raw.at) && text_holds(raw, last.at) && words[0].raw.at <= last.at)
+        return text_between(words[0].raw.at, text_end(last));
+    for (size_t i = 0; i < count; i++)
+        builder_add_word(carry->scratch, &joined, words[i].raw);
+    return joined.text;
+}
+
+/* `words` belong to the carrier or to the scratch, and the first `assignments` of them are NAME=VALUE. */
+static void run_words(const struct carry *carry, const struct word *words, size_t count, size_t assignments,
+                      struct text raw)
+{
+    struct command *outer = carry->command;
+    struct command *inner = SCRATCH_NEW(
+        carry->scratch, struct command, .raw = raw, .source = outer->source,
+        .assignments = {(struct word *)words, assignments, assignments},
+        .words = {(struct word *)words + assignments, count - assignments, count - assignments}, .next = outer->carried,
+        .parent = outer, .guessed = outer->guessed || carry->arguments->program->flags & RUNNER);
+    outer->carried = inner;
+    follow_program(carry->follower, inner, carry->scope);
+}
+
+static void run_tail(const struct carry *carry, const struct word *first)
+{
+    size_t count = (size_t)(carry->command->words.items + carry->command->words.count - first), assignments = 0;
+
+    while (carry->arguments->program->flags & ASSIGNS && assignments < count &&
+           text_find(first[assignments].value, '='))
+        assignments++;
+    run_words(carry, first, count, assignments, text_of_words(carry, first, count));
+}
+
+static void carry_command(const struct carry *carry)
+{
+    const struct arguments *arguments = carry->arguments;
+    const struct program *program = arguments->program;
+    const struct given_option *script = arguments_meaning(arguments, MEANS_SCRIPT);
+    const struct given_option *split = arguments_meaning(arguments, MEANS_SPLIT);
+    const struct word *first = arguments_operand(arguments, program->skip);
+    const struct word *second = arguments_operand(arguments, program->skip + 1U);
+
+    if (script)
+        run_word(carry, script->value);
+    else if (split)
+        run_joined(carry, word_text(carry->scratch, split->value).text, first, true);
+    else if (second && text_listed(first->value, "-c --command")) /* flock FILE -c LINE */
+        run_word(carry, *second);
+    else if (first && program->flags & JOINS)
+        run_joined(carry, TEXT(""), first, false);
+    else if (first)
+        run_tail(carry, first);
+    else if (program->flags & BARE_SHELL || arguments_meaning(arguments, MEANS_SHELL))
+        run_stream(carry, command_input(carry->scratch, carry->command, 0));
+}
+
+static struct word replaced(polrt_scratch *scratch, struct word word, struct text mark, struct text item)
+{
+    struct builder value = {0};
+    struct text rest = word_text(scratch, word).text;
+
+    for (const char *at; (at = memmem(rest.at, rest.length, mark.at, mark.length));) {
+        builder_add(scratch, &value, text_between(rest.at, at));
+        builder_add(scratch, &value, item);
+        rest = text_between(at + mark.length, text_end(rest));
+    }
+    return value.text.at ? word_of(scratch_concat(scratch, value.text, rest)) : word;
+}
+
+/* Splits as xargs does: at blanks outside quotes or, for -I, -0 and -d, only at newlines. */
+static void split_items(polrt_scratch *scratch, struct text input, bool by_line, bool verbatim, word_list *items)
+{
+    struct builder item = {0};
+    char quote = 0;
+
+    for (size_t i = 0; i <= input.length; i++) {
+        char c = (char)(i < input.length ? input.at[i] : '\n');
+        if (c == '\n' ? !verbatim || i == input.length : !by_line && !quote && (c == ' ' || c == '\t')) {
+            if (item.text.length)
+                *VECTOR_ADD(scratch, items) = word_of(item.text);
+            item = (struct builder){0};
+        } else if (!verbatim && (quote ? c == quote : c == '"' || c == '\'')) {
+            quote = (char)(quote ? 0 : c);
+        } else {
+            i += !verbatim && !quote && c == '\\' && i + 1 < input.length;
+            builder_add(scratch, &item, (struct text){input.at + i, 1});
+        }
+    }
+}
+
+/* Items that are not known are written {}, as for find. */
+static void carry_xargs(const struct carry *carry)
+{
+    const size_t most_runs = 64;
+    const struct arguments *arguments = carry->arguments;
+    const struct word *first = arguments_operand(arguments, 0);
+    const struct given_option *replace = arguments_meaning(arguments, MEANS_REPLACE);
+    size_t count = arguments->operands.count;
+    if (!first)
+        return;
+
+    struct known_text input = command_input(carry->scratch, carry->command, 0);
+    bool verbatim = arguments_option(arguments, "0") || arguments_option(arguments, "d");
+    word_list items = {0};
+    split_items(carry->scratch, input.text, replace || verbatim, verbatim, &items);
+    if (!input.whole || items.count == 0 || items.count > most_runs)
+        *VECTOR_ADD(carry->scratch, &items) = word_of(TEXT("{}"));
+
+    struct text mark = replace && replace->value.value.length ? replace->value.value : TEXT("{}");
+    for (size_t run = 0; run < (replace ? items.count : 1); run++) {
+        word_list words = {0};
+        for (size_t i = 0; i < count; i++) {
+            struct word word = replace ? replaced(carry->scratch, first[i], mark, items.items[run].value) : first[i];
+            *VECTOR_ADD(carry->scratch, &words) = word;
+        }
+        for (size_t i = 0; !replace && i < items.count; i++)
+            *VECTOR_ADD(carry->scratch, &words) = items.items[i];
+        run_words(carry, words.items, words.count, 0, text_of_words(carry, first, count));
+    }
+}
+
+static void carry_find(const struct carry *carry)
+{
+    for (struct find_exec exec = {0}; find_next_exec(carry->command, &exec);) {
+        const struct word *words = carry->command->words.items + exec.first;
+        if (exec.count)
+            run_words(carry, words, exec.count, 0, text_of_words(carry, words, exec.count));
+    }
+}
+
+static bool has_set(const struct arguments *arguments, const char *name)
+{
+    const struct given_option *option = arguments_option(arguments, name);
+    return option && !option->negated;
+}
+
+static void carry_shell(const struct carry *carry)
+{
+    const struct arguments *arguments = carry->arguments;
+    const struct word *first = arguments_operand(arguments, 0);
+    const struct given_option *long_form = arguments_option(arguments, "command"); /* fish */
+
+    if (has_set(arguments, "n") && !arguments_option(arguments, "i") && !arguments_option(arguments, "o"))
+        return; /* it only checks the syntax */
+    if (long_form && long_form->value.value.at) {
+        run_word(carry, long_form->value);
+    } else if (first && (long_form || arguments_option(arguments, "c"))) {
+        scope_bind_parameters(carry->scratch, carry->scope, first + 1, arguments->operands.count - 1, 0);
+        run_word(carry, *first);
+    } else if (first && !has_set(arguments, "s")) {
+        run_stream(carry, word_contents(carry->scratch, carry->command, *first));
+    } else if (!arguments_option(arguments, "c")) {
+        scope_bind_parameters(carry->scratch, carry->scope, first, arguments->operands.count, 1);
+        run_stream(carry, command_input(carry->scratch, carry->command, 0));
+    }
+}
+
+static void carry_by_role(const struct carry *carry)
+{
+    const struct word *first = arguments_operand(carry->arguments, 0);
+
+    switch (carry->arguments->program->role) {
+    case ROLE_CARRIER:
+        carry_command(carry);
+        break;
+    case ROLE_XARGS:
+        carry_xargs(carry);
+        break;
+    case ROLE_FIND:
+        carry_find(carry);
+        break;
+    case ROLE_SHELL:
+        carry_shell(carry);
+        break;
+    case ROLE_EVAL:
+        run_joined(carry, TEXT(""), first, false);
+        break;
+    case ROLE_TRAP:
+        if (arguments_operand(carry->arguments, 1) && !text_is(first->value, "-"))
+            run_word(carry, *first);
+        break;
+    case ROLE_SOURCE:
+        if (first)
+            run_stream(carry, word_contents(carry->scratch, carry->command, *first));
+        break;
+    default:
+        break;
+    }
+}
+
+/* Whether an alias is in force is the shell's setting, so this is a guess. */
+static void carry_alias(struct carry *carry, const struct binding *alias)
+{
+    struct command *command = carry->command;
+    struct text rest = text_between(text_end(command->words.items[0].raw), text_end(command->raw));
+    struct scope *outer = carry->scope, scope = *outer;
+
+    scope.aliases = SCRATCH_NEW(carry->scratch, struct binding, .name = alias->name, .next = scope.aliases);
+    carry->scope = &scope;
+    run_text(carry, scratch_concat(carry->scratch, word_text(carry->scratch, alias->values[0]).text, rest),
+             SCRIPT_PLAIN, true);
+    carry->scope = outer;
+}
+
+void follow_carried(struct follower *follower, struct command *command, struct scope *scope)
+{
+    const struct program *program = command->program;
+    const struct binding *alias = scope->aliases && command->script && command->words.count
+                                      ? binding_find(scope->aliases, command->words.items[0].raw)
+                                      : NULL;
+    if (!alias && !program_runs_something(program) && !program->subcommands)
+        return;
+
+    struct scope inner = *scope;
+    struct carry carry = {follower, follower->scratch, command, .scope = &inner};
+    const struct arguments unread = {.program = program}; /* find has a grammar of its own */
+    carry.arguments = program->role == ROLE_FIND ? &unread : command_arguments(follower->scratch, command);
+    if (alias && alias->count)
+        carry_alias(&carry, alias);
+    if (!program_runs_something(carry.arguments->program) || arguments_meaning(carry.arguments, MEANS_QUERY))
+        return;
+
+    if (program->role == ROLE_EVAL || program->role == ROLE_SOURCE || text_listed(command->name, "builtin command"))
+        carry.scope = scope; /* it runs in this very shell */
+    else
+        scope_assign(follower->scratch, &inner, command->assignments.items, command->assignments.count);
+    if (carry.arguments->options.count)
+        carry.scope->cwd = command_workplace(follower->scratch, command, follower->home);
+    carry_by_role(&carry);
+}

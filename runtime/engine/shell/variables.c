@@ -1,0 +1,212 @@
+/* Values that the line itself gives: to variables, and as the output of echo and its like. They are a guess, since any
+ * assignment may be skipped or undone, so what is found with them can stop a line but never grant it. */
+#include "engine/match/glob.h"
+#include "engine/programs/programs.h"
+#include "engine/shell/follow.h"
+#include "engine/shell/parser.h"
+#include "engine/shell/streams.h"
+
+#define LATEST_BINDINGS 128U /* older ones are forgotten */
+#define LONGEST_VALUE 16384U
+#define MOST_VALUES 16U /* of a loop's variable */
+
+const struct binding *binding_find(const struct binding *bindings, struct text name)
+{
+    for (unsigned i = 0; bindings && i < LATEST_BINDINGS; bindings = bindings->next, i++)
+        if (text_equal(bindings->name, name))
+            return bindings;
+    return NULL;
+}
+
+void scope_bind(polrt_scratch *scratch, struct scope *scope, struct text name, const struct word *values, size_t count)
+{
+    scope->variables = SCRATCH_NEW(scratch, struct binding, name, values, count, scope->variables);
+}
+
+void scope_assign(polrt_scratch *scratch, struct scope *scope, const struct word *assignments, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct word word = assignments[i];
+        struct text name = assignment_name(word.value);
+        if (name.length == 0)
+            continue;
+        struct word *value = scratch_alloc(scratch, sizeof *value);
+        *value = word_after(word, name.length + 1);
+        bool plain = word.value.at[name.length] == '=' && !text_starts(value->value, TEXT("("));
+        scope_bind(scratch, scope, name, value, plain && value->value.length <= LONGEST_VALUE);
+    }
+}
+
+void scope_bind_parameters(polrt_scratch *scratch, struct scope *scope, const struct word *words, size_t count,
+                           size_t first)
+{
+    static const char digits[] = "0123456789";
+    size_t skip = first == 0 && count;
+
+    for (size_t i = 0; i < count && first + i < strlen(digits); i++)
+        scope_bind(scratch, scope, (struct text){digits + first + i, 1}, words + i, 1);
+    scope_bind(scratch, scope, TEXT("@"), words + skip, count - skip);
+}
+
+struct expansion {
+    polrt_scratch *scratch;
+    const struct scope *scope;
+    size_t choice, choices; /* among the values of a loop's variable */
+    bool takes_documents;   /* their text is data to all but a shell */
+    bool changed;
+
+    word_list *out;
+    struct draft draft;
+    bool begun; /* the draft is a word even if it is empty */
+};
+
+static void end_word(struct expansion *expansion)
+{
+    if (expansion->begun || expansion->draft.value.text.length) {
+        struct word word = draft_finish(&expansion->draft, NO_TEXT);
+        word.raw = word.value;
+        *VECTOR_ADD(expansion->scratch, expansion->out) = word;
+    }
+    expansion->draft = (struct draft){0};
+    expansion->begun = false;
+}
+
+static void add_text(struct expansion *expansion, struct text text, bool split)
+{
+    scratch_charge(expansion->scratch, text.length);
+    while (text.length) {
+        size_t length = split ? 0 : text.length;
+        while (length < text.length && !strchr(" \t\n", text.at[length]))
+            length++;
+        builder_add(expansion->scratch, &expansion->draft.value, (struct text){text.at, length});
+        if (split && glob_has_wildcard((struct text){text.at, length}))
+            expansion->draft.flags |= WORD_GLOB;
+        if (length < text.length)
+            end_word(expansion);
+        text = text_after(text, length + (length < text.length));
+    }
+}
+
+static bool add_known(struct expansion *expansion, const struct part *part, bool split);
+
+/* A value has been expanded once already, so `deeper` is only for the word as it was written. */
+static void add_word(struct expansion *expansion, struct word word, bool split, bool deeper)
+{
+    const char *at = word.value.at;
+
+    expansion->draft.flags |= word.flags & (WORD_GLOB | WORD_TILDE | WORD_QUOTED);
+    for (const struct part *part = word.parts; part; part = part->next) {
+        add_text(expansion, text_between(at, part->text.at), split && !deeper);
+        if (deeper && add_known(expansion, part, split && !part->quoted))
+            expansion->changed = true;
+        else
+            draft_add_part(expansion->scratch, &expansion->draft, *part);
+        at = text_end(part->text);
+    }
+    add_text(expansion, text_between(at, text_end(word.value)), split && !deeper);
+}
+
+static bool add_known(struct expansion *expansion, const struct part *part, bool split)
+{
+    if (part->kind == PART_COMMAND) {
+        struct known_text output = script_output(expansion->scratch, part->script);
+        if (!output.whole || (output.from_document && !expansion->takes_documents))
+            return false;
+        while (output.text.length && output.text.at[output.text.length - 1] == '\n')
+            output.text.length--;
+        add_text(expansion, output.text, split);
+        return true;
+    }
+
+    bool all = text_listed(part->name, "@ *");
+    const struct binding *binding =
+        part->kind == PART_VARIABLE ? binding_find(expansion->scope->variables, all ? TEXT("@") : part->name) : NULL;
+    if (!binding || binding->count == 0)
+        return false;
+    if (!all && binding->count > expansion->choices)
+        expansion->choices = binding->count < MOST_VALUES ? binding->count : MOST_VALUES;
+    for (size_t i = 0; i < (all ? binding->count : 1); i++) {
+        if (i && text_is(part->name, "@"))
+            end_word(expansion);
+        else if (i)
+            add_text(expansion, TEXT(" "), split);
+        add_word(expansion, binding->values[all ? i : expansion->choice % binding->count], split, false);
+    }
+    return true;
+}
+
+static void expand_words(struct expansion *expansion, const word_list *words, bool split, word_list *out)
+{
+    expansion->out = out;
+    for (size_t i = 0; i < words->count; i++) {
+        struct word word = words->items[i];
+        bool splits = split && !(word.flags & WORD_ASSIGNMENT);
+        expansion->begun = !splits || word.flags & WORD_QUOTED;
+        add_word(expansion, word, splits, true);
+        end_word(expansion);
+    }
+}
+
+static struct redirect *expand_redirects(struct expansion *expansion, const struct redirect *redirect)
+{
+    struct redirect *first = NULL, **tail = &first;
+
+    for (; redirect; redirect = redirect->next, tail = &(*tail)->next) {
+        word_list target = {0};
+        *tail = memcpy(scratch_alloc(expansion->scratch, sizeof **tail), redirect, sizeof **tail);
+        expand_words(expansion, &(word_list){&(*tail)->target, 1, 1}, false, &target);
+        (*tail)->target = target.items[0];
+    }
+    return first;
+}
+
+static struct command *expand_once(struct expansion *expansion, const struct command *command)
+{
+    polrt_scratch *scratch = expansion->scratch;
+    struct command *copy = SCRATCH_NEW(scratch, struct command, .source = command->source, .parent = command->parent,
+                                       .original = command, .guessed = true);
+    struct builder raw = {.text = TEXT("")};
+
+    expand_words(expansion, &command->assignments, false, &copy->assignments);
+    expand_words(expansion, &command->words, true, &copy->words);
+    copy->redirects = expand_redirects(expansion, command->redirects);
+    for (size_t i = 0; expansion->changed && i < copy->assignments.count + copy->words.count; i++) {
+        size_t before = copy->assignments.count;
+        builder_add_word(scratch, &raw,
+                         (i < before ? copy->assignments.items[i] : copy->words.items[i - before]).value);
+    }
+    copy->raw = raw.text;
+    return copy;
+}
+
+static bool has_parts(const word_list *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (words->items[i].parts)
+            return true;
+    return false;
+}
+
+static bool might_know_some(const struct command *command, const struct scope *scope)
+{
+    if (!scope->variables && !command->substitutions)
+        return false;
+    for (const struct redirect *redirect = command->redirects; redirect; redirect = redirect->next)
+        if (redirect->target.parts)
+            return true;
+    return has_parts(&command->assignments) || has_parts(&command->words);
+}
+
+struct command *expand_known(polrt_scratch *scratch, const struct command *command, const struct scope *scope)
+{
+    if (!might_know_some(command, scope))
+        return NULL;
+    struct expansion expansion = {scratch, scope, .choices = 1};
+    struct command *first = NULL, **tail = &first;
+
+    expansion.takes_documents =
+        program_runs_something(command->program) || (command->words.count && command->words.items[0].parts);
+    for (; expansion.choice < expansion.choices; expansion.choice++, tail = &(*tail)->next)
+        *tail = expand_once(&expansion, command);
+    return expansion.changed ? first : NULL;
+}

@@ -1,0 +1,227 @@
+/* Reading one word: its quoting, and where its expansions are. */
+#include "engine/shell/parser.h"
+
+#define ENDS (BYTE_ENDS_WORD | BYTE_SPECIAL)
+#define QUOTING (BYTE_SPECIAL | BYTE_SPECIAL_IN_QUOTES)
+
+const uint8_t shell_byte_classes[256] = {
+    ['\0'] = ENDS,         [' '] = ENDS,         ['\t'] = ENDS,        ['\n'] = ENDS,        [';'] = ENDS,
+    ['&'] = ENDS,          ['|'] = ENDS,         ['('] = ENDS,         [')'] = ENDS,         ['<'] = ENDS,
+    ['>'] = ENDS,          ['"'] = QUOTING,      ['\\'] = QUOTING,     ['$'] = QUOTING,      ['`'] = QUOTING,
+    ['\''] = BYTE_SPECIAL, ['*'] = BYTE_SPECIAL, ['?'] = BYTE_SPECIAL, ['['] = BYTE_SPECIAL, ['~'] = BYTE_SPECIAL,
+    ['='] = BYTE_SPECIAL,  ['{'] = BYTE_SPECIAL, [','] = BYTE_SPECIAL, ['}'] = BYTE_SPECIAL,
+};
+
+struct parser parser_for(const struct parser *parser, struct text text)
+{
+    return (struct parser){
+        .scratch = parser->scratch,
+        .source = SCRATCH_NEW(parser->scratch, struct shell_source, .text = text),
+        .at = text.at,
+        .end = text_end(text),
+        .owner = parser->owner,
+    };
+}
+
+void draft_add_part(polrt_scratch *scratch, struct draft *draft, struct part part)
+{
+    struct part *added = scratch_alloc(scratch, sizeof *added);
+
+    *added = part;
+    added->next = NULL;
+    *(draft->last ? &draft->last->next : &draft->first) = added;
+    draft->last = added;
+    *VECTOR_ADD(scratch, &draft->offsets) = draft->value.text.length;
+    builder_add(scratch, &draft->value, part.text);
+}
+
+struct word draft_finish(struct draft *draft, struct text raw)
+{
+    struct text value = draft->value.text.at ? draft->value.text : TEXT("");
+    size_t i = 0;
+
+    for (struct part *part = draft->first; part; part = part->next)
+        part->text.at = value.at + draft->offsets.items[i++];
+    return (struct word){raw, value, draft->first, draft->flags};
+}
+
+/* Takes the bytes up to the next of a class. */
+static inline struct text take_until(struct parser *parser, enum byte_class class)
+{
+    const char *start = parser->at, *at = start;
+    while (at < parser->end && !byte_is(*at, class))
+        at++;
+    parser->at = at;
+    return text_between(start, at);
+}
+
+static void add_next(struct parser *parser, struct draft *draft)
+{
+    builder_add(parser->scratch, &draft->value, (struct text){parser->at++, 1});
+}
+
+struct text parse_single_quoted(struct parser *parser)
+{
+    struct text rest = text_between(parser->at, parser->end);
+    const char *close = text_find(rest, '\'');
+
+    parser->at = close ? close : parser->end;
+    expect(parser, TEXT("'"));
+    return close ? text_between(rest.at, close) : rest;
+}
+
+void parse_quoted(struct parser *parser, struct draft *draft, char closer)
+{
+    for (;;) {
+        builder_add(parser->scratch, &draft->value, take_until(parser, BYTE_SPECIAL_IN_QUOTES));
+        char c = peek(parser), next = peek_at(parser, 1);
+        if (c == closer || parser->at == parser->end)
+            break;
+        if (c == '$' || c == '`') {
+            parse_expansion(parser, draft, true);
+        } else if (!take(parser, TEXT("\\\n"))) {
+            parser->at += c == '\\' && (next == '"' ? closer == '"' : byte_is(next, BYTE_SPECIAL_IN_QUOTES));
+            add_next(parser, draft);
+        }
+    }
+    if (closer)
+        expect(parser, (struct text){&closer, 1});
+}
+
+/* array: '(' word* ')' */
+static void skip_array(struct parser *parser)
+{
+    scratch_descend(parser->scratch);
+    parser->at++;
+    for (skip_lines(parser); at_word(parser); skip_lines(parser))
+        parse_word(parser, AS_ARGUMENT);
+    expect(parser, TEXT(")"));
+    scratch_ascend(parser->scratch);
+}
+
+/* Takes the brackets that belong to a word: an array, a subscript, an extended glob or a regex's group. */
+static bool add_bracketed(struct parser *parser, struct draft *draft, const char *start, enum word_place place)
+{
+    const char *open = parser->at;
+    struct text before = text_between(start, open);
+
+    if (*open == '[') {
+        draft->flags |= WORD_GLOB;
+        if (place != AS_ASSIGNMENT || text_end(assignment_name(text_between(start, parser->end))) != open)
+            return false;
+        skip_balanced(parser, '[', ']', false);
+    } else if (draft->flags & WORD_ASSIGNMENT && open[-1] == '=') {
+        skip_array(parser);
+    } else if (place == AS_REGEX || (before.length && strchr("?*+@!", open[-1]) && peek_at(parser, 1) != ')')) {
+        draft->flags |= WORD_GLOB;
+        skip_balanced(parser, '(', ')', false);
+    } else {
+        return false;
+    }
+    builder_add(parser->scratch, &draft->value,
+                source_without_cuts(parser->scratch, parser->source, text_between(open, parser->at)));
+    return true;
+}
+
+/* Notes what an unquoted byte means to later steps. */
+static void note_special(struct parser *parser, struct draft *draft, const char *start)
+{
+    const char *at = parser->at;
+
+    if (*at == '*' || *at == '?')
+        draft->flags |= WORD_GLOB;
+    else if (*at == '~' && (at == start || at[-1] == '='))
+        draft->flags |= WORD_TILDE;
+    else if (*at == '{' || (draft->braces.count && (*at == ',' || *at == '}')))
+        *VECTOR_ADD(parser->scratch, &draft->braces) = at;
+}
+
+/* Reads what starts at a special byte. False at the end of the word. */
+static bool read_special(struct parser *parser, struct draft *draft, const char *start, enum word_place place)
+{
+    char c = peek(parser);
+
+    switch (c) {
+    case '\\':
+        if (take(parser, TEXT("\\\n")))
+            return true;
+        draft->flags |= WORD_QUOTED;
+        parser->at += parser->at + 1 < parser->end;
+        break;
+    case '\'':
+    case '"':
+        draft->flags |= WORD_QUOTED;
+        parser->at++;
+        if (c == '"')
+            parse_quoted(parser, draft, '"');
+        else
+            builder_add(parser->scratch, &draft->value, parse_single_quoted(parser));
+        return true;
+    case '<':
+    case '>':
+    case '$':
+    case '`':
+        if (!at_word(parser))
+            return false;
+        parse_expansion(parser, draft, false);
+        return true;
+    case '(':
+    case '[':
+        if (add_bracketed(parser, draft, start, place))
+            return true;
+        if (c == '(')
+            return false;
+        break;
+    case '=':
+        scratch_charge(parser->scratch, (size_t)(parser->at - start) / 64);
+        if (!(draft->flags & WORD_ASSIGNMENT) && assignment_name(text_between(start, parser->at + 1)).length)
+            draft->flags |= WORD_ASSIGNMENT;
+        break;
+    default:
+        if (byte_is(c, BYTE_ENDS_WORD) && !(c == '|' && place == AS_REGEX))
+            return false;
+        note_special(parser, draft, start);
+    }
+    add_next(parser, draft);
+    return true;
+}
+
+/* Most words are plain, and need no draft. */
+static inline bool read_plain_word(struct parser *parser, struct word *word)
+{
+    *word = word_of(take_until(parser, BYTE_SPECIAL));
+    char c = peek(parser);
+    parser->token_end = parser->at;
+    return c == ' ' || c == '\0' || c == '\n' || c == ';';
+}
+
+static struct word read_rest_of_word(struct parser *parser, struct text plain, enum word_place place,
+                                     struct draft *draft)
+{
+    draft->value.text = plain;
+    while (read_special(parser, draft, plain.at, place))
+        builder_add(parser->scratch, &draft->value, take_until(parser, BYTE_SPECIAL));
+    parser->token_end = parser->at;
+    return draft_finish(draft, text_between(plain.at, parser->at));
+}
+
+struct word parse_word(struct parser *parser, enum word_place place)
+{
+    struct word word;
+    return read_plain_word(parser, &word) ? word : read_rest_of_word(parser, word.raw, place, &(struct draft){0});
+}
+
+void parse_expanding_word(struct parser *parser, enum word_place place, word_list *words)
+{
+    struct word word;
+
+    if (!read_plain_word(parser, &word)) {
+        struct draft draft = {0};
+        word = read_rest_of_word(parser, word.raw, place, &draft);
+        if (draft.braces.count > 1 && !(place == AS_ASSIGNMENT && word.flags & WORD_ASSIGNMENT)) {
+            expand_braces(parser, word, draft.braces.items, draft.braces.count, words);
+            return;
+        }
+    }
+    *VECTOR_ADD(parser->scratch, words) = word;
+}
