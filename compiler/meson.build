@@ -49,6 +49,7 @@ programs += {
       'cli/main.c',
       'cli/output.c',
       'cli/shared.c',
+      'cli/test.c',
       'cli/update.c',
     ),
     'dependencies': [compiler],

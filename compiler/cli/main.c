@@ -39,6 +39,7 @@ static const struct option_spec flags[FLAG_COUNT] = {
 
 static const struct mode modes[] = {
     {{"output", 'o', "FILE", "compile the policy into FILE"}, mode_output, POLICY, 0},
+    {{"test", 0, NULL, "run the policy's tests"}, mode_test, POLICY, TAKES(SESSION) | TAKES(CWD)},
     {{"update", 0, NULL, "fetch, review and pin remote includes"}, mode_update, POLICY, TAKES(YES)},
     {{"init", 0, NULL, "write a policy that fits this project"},
      mode_init,

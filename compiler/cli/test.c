@@ -1,0 +1,137 @@
+/* polc --test */
+#include "cli/modes.h"
+
+#include "base/display.h"
+#include "emit/emit.h"
+#include "load/builtin.h"
+
+struct test_run {
+    const struct invocation *invocation;
+    const polrt_policy *policy;
+    polrt_scratch *scratch;
+    struct polrt_call caller;
+    json_t *results; /* NULL without --json */
+};
+
+static const struct polrt_verdict *decide(const struct test_run *run, const struct test *test)
+{
+    struct polrt_param *params = ARENA_NEW(run->invocation->arena, struct polrt_param, test->params.count + 1);
+    for (size_t i = 0; i < test->params.count; i++)
+        params[i] = (struct polrt_param){test->params.items[i].name.text, test->params.items[i].value.text};
+
+    struct polrt_call call = run->caller;
+    call.tool = test->tool;
+    call.agent = test->agent;
+    call.params = params;
+    call.param_count = test->params.count;
+    return polrt_decide(run->policy, run->scratch, &call);
+}
+
+static const char *verdict_source(struct arena *arena, const struct polrt_verdict *verdict)
+{
+    return verdict->file ? arena_printf(arena, "%s:%u", verdict->file, verdict->line) : NULL;
+}
+
+static const char *test_source(struct arena *arena, const struct test *test)
+{
+    const struct source *source = test->name.span.source;
+    return arena_printf(arena, "%s:%u", source->path ? source->path : source->name, test->name.span.line);
+}
+
+static json_t *result_json(struct arena *arena, const struct test *test, const struct polrt_verdict *verdict,
+                           bool passed)
+{
+    json_t *result = json_object();
+    json_object_set_new(result, "name", cli_json_text(arena, test->name.text));
+    json_object_set_new(result, "at", cli_json_text(arena, test_source(arena, test)));
+    json_object_set_new(result, "passed", json_boolean(passed));
+    json_object_set_new(result, "expect", json_string(polrt_decision_name(test->expect)));
+    json_object_set_new(result, "decision", json_string(polrt_decision_name(verdict->decision)));
+    json_object_set_new(result, "policy", cli_json_text(arena, verdict->policy));
+    json_object_set_new(result, "message", cli_json_text(arena, verdict->message));
+    json_object_set_new(result, "source", cli_json_text(arena, verdict_source(arena, verdict)));
+    return result;
+}
+
+static void print_detail(struct arena *arena, const char *label, const char *text)
+{
+    printf("  %-9s %s\n", display_text(arena, arena_printf(arena, "%s:", label)), display_text(arena, text));
+}
+
+static void print_failure(struct arena *arena, const struct test *test, const struct polrt_verdict *verdict)
+{
+    bool colour = display_has_colour(stdout);
+    printf("%sFAIL%s %s: %s\n", colour ? "\033[1;31m" : "", colour ? "\033[0m" : "",
+           display_text(arena, test_source(arena, test)), display_text(arena, test->name.text));
+    for (size_t i = 0; i < test->params.count; i++)
+        print_detail(arena, test->params.items[i].name.text, test->params.items[i].value.text);
+
+    const char *expected = polrt_decision_name(test->expect), *got = polrt_decision_name(verdict->decision);
+    if (test->expect_message)
+        expected = arena_printf(arena, "%s, with a message that fits '%s'", expected, test->expect_message);
+    if (verdict->policy)
+        got = arena_printf(arena, "%s, from %s", got, verdict->policy);
+    if (verdict->file)
+        got = arena_printf(arena, "%s (%s)", got, verdict_source(arena, verdict));
+    print_detail(arena, "expected", expected);
+    print_detail(arena, "got", got);
+    print_detail(arena, "message", verdict->message);
+}
+
+static bool run_test(const struct test_run *run, const struct test *test)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const struct polrt_verdict *verdict = decide(run, test);
+    bool passed = verdict->decision == test->expect &&
+                  (!test->expect_message || emit_glob_matches(&arena, test->expect_message, verdict->message));
+
+    if (run->results)
+        json_array_append_new(run->results, result_json(&arena, test, verdict, passed));
+    else if (!passed)
+        print_failure(&arena, test, verdict);
+    return passed;
+}
+
+static size_t count_failures(struct test_run *run, const struct document *document)
+{
+    size_t failed = 0;
+
+    run->scratch = polrt_scratch_new();
+    if (!run->scratch)
+        arena_out_of_memory();
+    for (size_t i = 0; i < document->tests.count; i++)
+        failed += !run_test(run, &document->tests.items[i]);
+    polrt_scratch_free(run->scratch);
+    return failed;
+}
+
+int mode_test(const struct invocation *invocation)
+{
+    AUTO_COMPILATION struct compilation compilation = cli_compile(invocation);
+    const struct loader *loader = &compilation.loader;
+    struct test_run run = {.invocation = invocation, .policy = compilation.policy};
+
+    if (!compilation.policy || !cli_describe_caller(invocation, &run.caller))
+        return STATUS_FAILED;
+    if (loader->blob && !loader->test_file) {
+        diag_error(invocation->diag, NO_SPAN, "a compiled policy holds no tests; give --test the YAML");
+        return STATUS_WRONG_CALL;
+    }
+    /* A built-in's tests cannot know where they will be run. */
+    if (builtin_is_named(loader->policy) && !loader->test_file && !invocation->flags[FLAG_CWD]) {
+        run.caller.home = "/home/user";
+        run.caller.cwd = run.caller.project_root = "/home/user/project";
+    }
+
+    size_t count = compilation.document.tests.count;
+    if (count == 0)
+        diag_warning(invocation->diag, NO_SPAN, "'%s' has no tests of its own", loader->policy);
+    run.results = invocation->flags[FLAG_JSON] ? json_array() : NULL;
+    size_t failed = count_failures(&run, &compilation.document);
+    if (run.results)
+        cli_print_json(json_pack("{sI sI so}", "passed", (json_int_t)(count - failed), "failed", (json_int_t)failed,
+                                 "tests", run.results));
+    else
+        printf("%zu passed, %zu failed\n", count - failed, failed);
+    return failed > 0 ? STATUS_FAILED : STATUS_OK;
+}
