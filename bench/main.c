@@ -19,6 +19,7 @@ static const struct topic {
 } topics[] = {
     {"matcher", bench_matcher},
     {"scaling", bench_scaling},
+    {"audit", bench_audit},
 };
 
 static const char *scratch_folder;

@@ -1,4 +1,5 @@
 bench_topics = files(
+  'audit.c',
   'matcher.c',
   'scaling.c',
 )
@@ -10,5 +11,5 @@ executable(
   bench_topics,
   files('engine.c', 'main.c', 'measure.c', 'report.c', 'workload.c'),
   c_args: ['-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()), hyperscan.found() ? '-DHAVE_HYPERSCAN' : []],
-  dependencies: [base, engine, hyperscan, jansson],
+  dependencies: [audit, base, engine, hyperscan, jansson],
 )

@@ -2,6 +2,7 @@
 harnesses = {
   'matcher': [oracle],
   'policy': [compiler],
+  'audit': [audit],
 }
 
 if get_option('fuzz')

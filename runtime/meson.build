@@ -12,6 +12,7 @@ programs += {
   'polrt': {
     'sources': polrt_sources,
     'dependencies': [
+      audit,
       cli,
     ],
   },

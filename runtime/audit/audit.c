@@ -42,7 +42,8 @@ struct turn {
     struct arena *arena;
     struct audit_time time;
     struct audit_head head;
-    uint64_t unfinished; /* bytes of half a record to be cut off after head.size */
+    uint64_t unfinished; /* bytes of half a record that were cut off */
+    bool head_lost;
 };
 
 const char *audit_default_folder(struct arena *arena)
@@ -120,24 +121,31 @@ static bool lock_head(struct audit *audit)
     }
 }
 
-/* Moves the head on to the last record before `size` in `fd`, if that is later. A head that is ahead of the log stays,
+/* Moves the head on to the last sound record before `size` in `fd`, if that is later. A head that is ahead of the log stays,
  * so that the gap remains for verify to find. */
 static bool adopt_last_record(struct audit_head *head, int fd, uint64_t size)
 {
     AUTO_LINES struct audit_lines lines = {0};
     struct audit_line line;
     struct audit_link link;
-    uint64_t newlines = 2;
 
-    if (!audit_lines_back(fd, &size, &newlines))
-        return false;
-    audit_lines_start(&lines, fd, size);
-    enum audit_lines_status status = audit_lines_next(&lines, &line);
-    if (status == AUDIT_LINES_LINE && audit_link_parse(line.text, line.length, &link) && link.seq > head->seq) {
-        head->seq = link.seq;
-        head->hash = link.hash;
+    while (size > 0) {
+        uint64_t newlines = 2;
+        if (!audit_lines_back(fd, &size, &newlines))
+            return false;
+        audit_lines_start(&lines, fd, size);
+        enum audit_lines_status status = audit_lines_next(&lines, &line);
+        if (status != AUDIT_LINES_LINE)
+            return status != AUDIT_LINES_ERROR;
+        if (!audit_link_parse(line.text, line.length, &link) || !audit_link_holds(line.text, line.length, &link))
+            continue;
+        if (link.seq > head->seq) {
+            head->seq = link.seq;
+            head->hash = link.hash;
+        }
+        break;
     }
-    return status != AUDIT_LINES_ERROR;
+    return true;
 }
 
 /* For a file that does not end where the head says. */
@@ -216,6 +224,8 @@ static char *write_record(struct audit *audit, struct turn *turn, const char *me
 
     if (turn->unfinished > 0)
         members = arena_printf(turn->arena, "%s,\"dropped_bytes\":%" PRIu64, members, turn->unfinished);
+    if (turn->head_lost && link.seq > 1)
+        members = arena_printf(turn->arena, "%s,\"head_rebuilt\":true", members);
     char *line = audit_seal(turn->arena, &link, &turn->time, members, &length);
     struct audit_head next = {turn->head.file, turn->head.size + length, link.seq, link.hash};
     if (file_write_all(audit->log.fd, line, length) && audit_head_write(audit->head.fd, &next)) {
@@ -225,7 +235,7 @@ static char *write_record(struct audit *audit, struct turn *turn, const char *me
 
     /* If this fails too, the next writer cuts the line off. */
     int cause = errno;
-    if (ftruncate(audit->log.fd, (off_t)turn->head.size) != 0 || cause)
+    if (ftruncate(audit->log.fd, (off_t)turn->head.size) == 0)
         errno = cause;
     return NULL;
 }
@@ -276,7 +286,9 @@ bool audit_append(struct audit *audit, const struct audit_record *record)
     if (!lock_head(audit))
         return fail(audit);
     struct turn turn = {.arena = &arena, .time = audit_time_from_ms(audit->options.clock_ms())};
-    if (audit_head_read(audit->head.fd, &turn.head) == AUDIT_HEAD_NEWER)
+    enum audit_head_status status = audit_head_read(audit->head.fd, &turn.head);
+    turn.head_lost = status != AUDIT_HEAD_OK;
+    if (status == AUDIT_HEAD_NEWER)
         fail_because(audit, "a later version of polrt writes there");
     else if (!find_end(audit, &turn) || !(line = write_record(audit, &turn, members)))
         fail(audit);

@@ -155,11 +155,12 @@ static int compare_files(const void *left, const void *right)
 
 bool audit_files_list(struct arena *arena, int folder, struct audit_files *out)
 {
-    AUTO_FD int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *stream = fd < 0 ? NULL : fdopendir(fd);
-    if (!stream)
+    if (!stream) {
+        cleanup_fd(&fd);
         return false;
-    fd = -1;
+    }
 
     *out = (struct audit_files){0};
     for (const struct dirent *entry; (entry = readdir(stream));) {

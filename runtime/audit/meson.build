@@ -1,8 +1,20 @@
-# The audit log: its writer, its readers and `polrt audit`.
+# The audit log: its writer and its readers.
 audit_needs = [base, engine, jansson, sodium]
 audit_lib = static_library(
   'audit',
-  files('audit.c', 'format.c', 'lines.c', 'record.c', 'redact.c', 'secrets.c'),
+  files(
+    'audit.c',
+    'format.c',
+    'lines.c',
+    'reader.c',
+    'record.c',
+    'redact.c',
+    'search.c',
+    'secrets.c',
+    'show.c',
+    'stats.c',
+    'verify.c',
+  ),
   dependencies: audit_needs,
 )
 audit = declare_dependency(link_with: audit_lib, dependencies: audit_needs)

@@ -59,8 +59,8 @@ static const char *quote_arguments(struct arena *arena, const char *const *argv)
     return line.items;
 }
 
-/* A call may carry its subject among its parameters, under either of two names. */
-static const char *subject(const struct polrt_call *call, const char *given, const char *name, const char *alias)
+/* A call may carry its command, path or URL among its parameters, under either of two names. */
+static const char *find_argument(const struct polrt_call *call, const char *given, const char *name, const char *alias)
 {
     for (size_t i = 0; !given && i < call->param_count; i++)
         if (strcmp(call->params[i].name, name) == 0 || strcmp(call->params[i].name, alias) == 0)
@@ -79,7 +79,9 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
     const struct polrt_call *call = record->call;
     const struct polrt_verdict *verdict = record->verdict;
     const char *command =
-        call->argv ? quote_arguments(arena, call->argv) : subject(call, call->command, "command", "cmd");
+        call->argv ? quote_arguments(arena, call->argv) : find_argument(call, call->command, "command", "cmd");
+    bool is_part =
+        verdict->decision != POLRT_ALLOW && command && verdict->subject && strcmp(verdict->subject, command) != 0;
     size_t short_limit = limit < TEXT_LIMIT ? limit : TEXT_LIMIT;
 
     const struct {
@@ -91,12 +93,13 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
         {.key = "tool", .text = call->tool},
         {.key = "command", .text = command, .redact = true, .long_text = true},
         {.key = "executable", .text = call->executable},
-        {.key = "path", .text = subject(call, call->path, "file_path", "path"), .redact = true},
-        {.key = "url", .text = subject(call, call->url, "url", "url"), .redact = true},
+        {.key = "path", .text = find_argument(call, call->path, "file_path", "path"), .redact = true},
+        {.key = "url", .text = find_argument(call, call->url, "url", "url"), .redact = true},
         {.key = "cwd", .text = call->cwd},
         {.key = "decision", .text = polrt_decision_name(verdict->decision)},
         {.key = "rule", .text = verdict->policy},
         {.key = "source", .text = verdict->file ? arena_printf(arena, "%s:%u", verdict->file, verdict->line) : NULL},
+        {.key = "subject", .text = is_part ? verdict->subject : NULL, .redact = true},
         {.key = "message", .text = verdict->decision == POLRT_ALLOW ? NULL : verdict->message, .redact = true},
         {.key = "approval", .text = record->approval},
         {.key = "mode", .text = record->monitor ? "monitor" : "enforce"},

@@ -156,7 +156,7 @@ static bool hide_value(struct scan *scan, struct value value, bool sure)
 static bool hide_token(struct scan *scan, struct secret_word word)
 {
     struct secret_word token;
-    return secret_find_token(word.start, &token) && hide(scan, token.start, token.end);
+    return secret_find_token(word, &token) && hide(scan, token.start, token.end);
 }
 
 /* scheme://user:password@host, and scheme://token@host */
@@ -234,7 +234,10 @@ static bool hide_header(struct scan *scan, const char *at)
         bool pair = memchr(value.start, '=', length) != NULL;
         if (value.quoted || length == 0 || (!pair && words > 1))
             return found;
-        found |= hide_value(scan, value, pair);
+        bool hidden = hide_value(scan, value, pair);
+        found |= hidden;
+        if (!hidden && words > 0)
+            return found;
         at = skip_blanks(value.end + is_one_of(*value.end, ";,"));
     }
 }

@@ -6,33 +6,36 @@
 #include <string.h>
 #include <strings.h>
 
+#define TEXT(literal) literal, sizeof(literal) - 1
+
 /* How a name ends, in any case and with any '_' or '-' between its parts. The first row that fits decides. */
 static const struct name_ending {
     const char *ending;
+    size_t length;
     enum secret_name kind;
     bool whole_part; /* it must start a part of the name: DB_PASS and dbPass, not bypass */
 } name_endings[] = {
-    {"nopassword", SECRET_NAME_NONE, true},     {"nopasswd", SECRET_NAME_NONE, true},
-    {"nopass", SECRET_NAME_NONE, true},         {"askpass", SECRET_NAME_NONE, false},
-    {"askpassword", SECRET_NAME_NONE, false},   {"askbecomepass", SECRET_NAME_NONE, false},
-    {"askvaultpass", SECRET_NAME_NONE, false},  {"withtoken", SECRET_NAME_NONE, true},
-    {"publickey", SECRET_NAME_NONE, false},     {"cachekey", SECRET_NAME_NONE, false},
-    {"password", SECRET_NAME_SURE, false},      {"passwd", SECRET_NAME_SURE, false},
-    {"passphrase", SECRET_NAME_SURE, false},    {"sshpass", SECRET_NAME_SURE, false},
-    {"storepass", SECRET_NAME_SURE, false},     {"keypass", SECRET_NAME_SURE, false},
-    {"requirepass", SECRET_NAME_SURE, false},   {"pass", SECRET_NAME_SURE, true},
-    {"mysqlpwd", SECRET_NAME_SURE, false},      {"dbpwd", SECRET_NAME_SURE, false},
-    {"secret", SECRET_NAME_SURE, false},        {"token", SECRET_NAME_SURE, false},
-    {"apikey", SECRET_NAME_SURE, false},        {"accesskey", SECRET_NAME_SURE, false},
-    {"accountkey", SECRET_NAME_SURE, false},    {"secretkey", SECRET_NAME_SURE, false},
-    {"secretkeybase", SECRET_NAME_SURE, false}, {"privatekey", SECRET_NAME_SURE, false},
-    {"masterkey", SECRET_NAME_SURE, false},     {"encryptionkey", SECRET_NAME_SURE, false},
-    {"rediscliauth", SECRET_NAME_SURE, false},  {"authorization", SECRET_NAME_HEADER, false},
-    {"cookie", SECRET_NAME_HEADER, true},       {"key", SECRET_NAME_MAYBE, true},
-    {"pwd", SECRET_NAME_MAYBE, true},           {"pat", SECRET_NAME_MAYBE, true},
-    {"sig", SECRET_NAME_MAYBE, true},           {"signature", SECRET_NAME_MAYBE, true},
-    {"auth", SECRET_NAME_MAYBE, true},          {"bearer", SECRET_NAME_MAYBE, true},
-    {"credential", SECRET_NAME_MAYBE, true},    {"credentials", SECRET_NAME_MAYBE, true},
+    {TEXT("nopassword"), SECRET_NAME_NONE, true},     {TEXT("nopasswd"), SECRET_NAME_NONE, true},
+    {TEXT("nopass"), SECRET_NAME_NONE, true},         {TEXT("askpass"), SECRET_NAME_NONE, false},
+    {TEXT("askpassword"), SECRET_NAME_NONE, false},   {TEXT("askbecomepass"), SECRET_NAME_NONE, false},
+    {TEXT("askvaultpass"), SECRET_NAME_NONE, false},  {TEXT("withtoken"), SECRET_NAME_NONE, true},
+    {TEXT("publickey"), SECRET_NAME_NONE, false},     {TEXT("cachekey"), SECRET_NAME_NONE, false},
+    {TEXT("password"), SECRET_NAME_SURE, false},      {TEXT("passwd"), SECRET_NAME_SURE, false},
+    {TEXT("passphrase"), SECRET_NAME_SURE, false},    {TEXT("sshpass"), SECRET_NAME_SURE, false},
+    {TEXT("storepass"), SECRET_NAME_SURE, false},     {TEXT("keypass"), SECRET_NAME_SURE, false},
+    {TEXT("requirepass"), SECRET_NAME_SURE, false},   {TEXT("pass"), SECRET_NAME_SURE, true},
+    {TEXT("mysqlpwd"), SECRET_NAME_SURE, false},      {TEXT("dbpwd"), SECRET_NAME_SURE, false},
+    {TEXT("secret"), SECRET_NAME_SURE, false},        {TEXT("token"), SECRET_NAME_SURE, false},
+    {TEXT("apikey"), SECRET_NAME_SURE, false},        {TEXT("accesskey"), SECRET_NAME_SURE, false},
+    {TEXT("accountkey"), SECRET_NAME_SURE, false},    {TEXT("secretkey"), SECRET_NAME_SURE, false},
+    {TEXT("secretkeybase"), SECRET_NAME_SURE, false}, {TEXT("privatekey"), SECRET_NAME_SURE, false},
+    {TEXT("masterkey"), SECRET_NAME_SURE, false},     {TEXT("encryptionkey"), SECRET_NAME_SURE, false},
+    {TEXT("rediscliauth"), SECRET_NAME_SURE, false},  {TEXT("authorization"), SECRET_NAME_HEADER, false},
+    {TEXT("cookie"), SECRET_NAME_HEADER, true},       {TEXT("key"), SECRET_NAME_MAYBE, true},
+    {TEXT("pwd"), SECRET_NAME_MAYBE, true},           {TEXT("pat"), SECRET_NAME_MAYBE, true},
+    {TEXT("sig"), SECRET_NAME_MAYBE, true},           {TEXT("signature"), SECRET_NAME_MAYBE, true},
+    {TEXT("auth"), SECRET_NAME_MAYBE, true},          {TEXT("bearer"), SECRET_NAME_MAYBE, true},
+    {TEXT("credential"), SECRET_NAME_MAYBE, true},    {TEXT("credentials"), SECRET_NAME_MAYBE, true},
 };
 
 static const struct token_shape {
@@ -126,7 +129,7 @@ static bool ends_with(struct secret_word word, const struct name_ending *row)
 {
     const char *at = word.end;
 
-    for (size_t left = strlen(row->ending); left > 0; left--) {
+    for (size_t left = row->length; left > 0; left--) {
         if (at < word.end && at > word.start && (at[-1] == '_' || at[-1] == '-'))
             at--;
         if (at == word.start || lower(*--at) != row->ending[left - 1])
@@ -138,8 +141,10 @@ static bool ends_with(struct secret_word word, const struct name_ending *row)
 
 enum secret_name secret_name_kind(struct secret_word word)
 {
+    char last = lower(word.end[-1]);
+
     for (size_t i = 0; i < COUNT_OF(name_endings); i++)
-        if (ends_with(word, &name_endings[i]))
+        if (name_endings[i].ending[name_endings[i].length - 1] == last && ends_with(word, &name_endings[i]))
             return name_endings[i].kind;
     return SECRET_NAME_NONE;
 }
@@ -180,8 +185,12 @@ static bool is_web_token(struct secret_word body)
     return memchr(body.start, '.', (size_t)(body.end - body.start)) != NULL;
 }
 
-bool secret_find_token(const char *start, struct secret_word *out)
+bool secret_find_token(struct secret_word word, struct secret_word *out)
 {
+    const char *start = word.start;
+
+    if ((size_t)(word.end - start) < strlen("discord.com")) /* the shortest word that starts a token */
+        return false;
     for (size_t i = 0; i < COUNT_OF(token_shapes); i++) {
         const struct token_shape *shape = &token_shapes[i];
         if (*start != shape->prefix[0] || strncmp(start, shape->prefix, strlen(shape->prefix)) != 0)

@@ -26,8 +26,8 @@ bool secret_is_placeholder(const char *value, size_t length);
 /* Whether a value has the length and the mix of characters of a generated key. */
 bool secret_looks_random(const char *value, size_t length);
 
-/* The secret part of a token of a well-known shape that starts at `start`. */
-bool secret_find_token(const char *start, struct secret_word *out);
+/* The secret part of a token of a well-known shape that starts with `word`. */
+bool secret_find_token(struct secret_word word, struct secret_word *out);
 
 /* Where the value starts, if a phrase such as IDENTIFIED BY starts at `start`; else NULL. */
 const char *secret_after_phrase(const char *start);

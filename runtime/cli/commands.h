@@ -2,4 +2,6 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
+int audit_main(int argc, char **argv);
+
 #endif

@@ -10,6 +10,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"audit", audit_main, "read, search and verify the audit log"},
     {NULL, NULL, NULL},
 };
 

@@ -3,5 +3,6 @@ cli = declare_dependency(link_with: static_library('cli', 'cli.c', dependencies:
 
 # main, and a file for each subcommand.
 polrt_sources = files(
+  'audit.c',
   'main.c',
 )

@@ -1,5 +1,7 @@
 # One cmocka program for each NAME_test.c, with what it links.
 unit_tests = {
+  'audit': [audit],
+  'audit_redact': [audit],
   'base': [base],
   'matcher_property': [oracle],
   'policy': [compiler],

@@ -1,0 +1,208 @@
+#include "audit/redact.h"
+#include "base/cleanup.h"
+#include "unit.h"
+
+#include <string.h>
+
+/* Made up, and kept apart from their prefixes so that no scanner takes this file for a leak. */
+#define RANDOM "q7Zk2Lm9Xw4Rt8Vb1Nc6Hd3Jf5Gs0PaYe7Ui2Ok9"
+#define BEGIN_KEY             \
+    "-----BEGIN RSA PRIVATE " \
+    "KEY-----"
+#define END_KEY             \
+    "-----END RSA PRIVATE " \
+    "KEY-----"
+
+/* Each secret is between « and ». */
+static void check(const char *marked)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *text = "", *expected = "";
+
+    for (const char *open; (open = strstr(marked, "«"));) {
+        const char *secret = open + strlen("«"), *close = strstr(secret, "»");
+        int before = (int)(open - marked);
+        text = arena_printf(&arena, "%s%.*s%.*s", text, before, marked, (int)(close - secret), secret);
+        expected = arena_printf(&arena, "%s%.*s" AUDIT_REDACTED, expected, before, marked);
+        marked = close + strlen("»");
+    }
+    assert_string_equal(audit_redact(&arena, arena_printf(&arena, "%s%s", text, marked)),
+                        arena_printf(&arena, "%s%s", expected, marked));
+}
+
+#define CHECK_ALL(...)                                \
+    static const char *const cases[] = {__VA_ARGS__}; \
+    (void)state;                                      \
+    for (size_t i = 0; i < COUNT_OF(cases); i++)      \
+    check(cases[i])
+
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): the pieces are joined on purpose */
+
+static void assignments(void **state)
+{
+    CHECK_ALL(
+        "GITHUB_TOKEN=«abc» gh pr list",
+        "export DB_PASSWORD='«two words»'; make",
+        "export API_KEY=\"«a\\\"b»\" OTHER=1",
+        "PGPASSWORD=«pa$$word» psql",
+        "PASSWORD='«p&ss;word»' run",
+        "PASSWORD=«a\\ b» run",
+        "PASSWORD=$'«a\\tb»' run",
+        "AWS_SECRET_ACCESS_KEY=«/a+b» aws s3 ls",
+        "STRIPE_KEY=«" RANDOM "» node app.js",
+        "docker run -e MYSQL_PWD=«x1» -e 'DB_PASS=«y»' image",
+        "mount -o user=me,password=«mine»,uid=1 //host/share /mnt",
+        "java -Djavax.net.ssl.keyStorePassword=«changeit» App",
+        "echo '//registry.example/:_authToken=«abc»' > .npmrc",
+        "printf 'A=1\\nTOKEN=«abc»\\nB=2\\n'",
+        "run 'Server=db;Password=«abc»;User=me'");
+}
+
+static void quoted_again_by_an_agent(void **state)
+{
+    CHECK_ALL(
+        "eval 'PASSWORD='\"'\"'«two words»'\"'\"' make' < /dev/null",
+        "sh -c 'TOKEN='\\''«abc»'\\'' make'",
+        "eval 'curl -H '\"'\"'X-Api-Key: «abc»'\"'\"' host'",
+        "curl -d \"{\\\"password\\\":\\\"«abc»\\\"}\" host");
+}
+
+static void files_and_source_code(void **state)
+{
+    CHECK_ALL(
+        "curl -d '{\"user\": \"me\", \"clientSecret\": \"«abc»\"}' host",
+        "cat > a.yml <<EOF\ndb:\n  password: «abc»\n  port: 1\nEOF",
+        "cat > a.py <<EOF\nSECRET_KEY = '«abc»'\nenv['TOKEN'] = '«abc»'\nEOF",
+        "aws_secret_access_key = «" RANDOM "»",
+        "aws configure set aws_secret_access_key «" RANDOM "»",
+        "mysql -e \"CREATE USER me IDENTIFIED BY '«abc»'\"",
+        "psql -c \"alter role me with password '«abc»'\"");
+}
+
+static void options(void **state)
+{
+    CHECK_ALL(
+        "tool --password «abc» --api-key=«def» --token '«g h»' file",
+        "keytool -storepass «abc» -list",
+        "mysql -u root -p«abc» db",
+        "docker exec db /usr/bin/mysqldump -p'«a b»' db",
+        "sshpass -p «abc» ssh -p 22 host",
+        "curl -u me:«abc» host",
+        "curl --user 'me:«a b»' host",
+        "curl -u me:'«a b»' host",
+        "curl -u «" RANDOM ":» host",
+        "docker login -u me -p «abc» registry.example",
+        "redis-cli -a «abc» ping",
+        "smbclient -U me%«abc» //host/share",
+        "openssl rsa -passin pass:«abc» -in key.pem");
+}
+
+static void headers_and_urls(void **state)
+{
+    CHECK_ALL(
+        "curl -H 'Authorization: Bearer «abc»' host",
+        "curl -H \"authorization: Basic «YTpi»\" host",
+        "curl -H 'Authorization: Custom «" RANDOM "»' host",
+        "fetch(url, {headers: {\"Authorization\": \"Bearer «abc»\"}})",
+        "curl -H 'Cookie: «a=1»; «b=2»' host",
+        "curl -H 'PRIVATE-TOKEN: «abc»' host",
+        "git clone https://me:«p@ss»@host/repo",
+        "git clone https://«" RANDOM "»@host/repo",
+        "git clone https://«" RANDOM ":x-oauth-basic»@host/repo",
+        "DATABASE_URL=postgres://me:«abc»@db:5432/app",
+        "redis://:«abc»@host",
+        "curl 'https://host/?a=1&access_token=«abc»&key=«" RANDOM "»&b=2'");
+}
+
+static void known_shapes(void **state)
+{
+    CHECK_ALL(
+        "echo ghp_«" RANDOM "» | gh auth login --with-token",
+        "use sk-«ant-api03-" RANDOM "»",
+        "id AKIA«Q7ZK2LM9XW4RT8VB»",
+        "echo eyJ«" RANDOM "." RANDOM "." RANDOM "»",
+        "curl https://hooks.slack.com/services/«T0/B0/" RANDOM "»",
+        "cat > key <<EOF\n" BEGIN_KEY "\n«" RANDOM "»\n«+" RANDOM "»\n«ab/c»\n" END_KEY "\nEOF",
+        "printf '" BEGIN_KEY "\\n«" RANDOM "»\\n«abc==»\\n" END_KEY "'",
+        BEGIN_KEY "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n«" RANDOM "»\n" END_KEY);
+}
+
+static void what_ran_stays_in_view(void **state)
+{
+    CHECK_ALL(
+        "TOKEN=$(cat ~/.secret) make",
+        "TOKEN=\"«a»$(reboot)\" make",
+        "TOKEN=«a»`reboot` make",
+        "TOKEN=«a»;reboot",
+        "TOKEN= reboot",
+        "echo \"password=\"; rm -rf ~; echo \"done\"",
+        "echo password=\\\"«x»; rm -rf ~; echo \\\"",
+        "echo " BEGIN_KEY "; rm -rf ~; echo " END_KEY,
+        "echo " BEGIN_KEY "\nrm -rf ~\necho " END_KEY,
+        "echo Cookie: «a=1»; rm -rf ~",
+        "echo Authorization: x; reboot");
+}
+
+static void honest_text_is_left_alone(void **state)
+{
+    CHECK_ALL(
+        "",
+        "grep -rn password src/auth/tokens.py /etc/passwd",
+        "grep 'password=' a.conf",
+        "read -p \"Password: \" -s word; echo \"done\"",
+        "TOKEN=$TOKEN PASSWORD=\"${PASSWORD}\" SECRET=~/secret make",
+        "echo ${TOKEN:-none} ${TOKEN:+set}",
+        "curl -H \"Authorization: Bearer $TOKEN\" -u \"me:$PASSWORD\" host",
+        "PWD=/home/me MAX_TOKENS=100 BYPASS=on SORT_KEY=created_at_2024_descending TOKEN_FILE=x make",
+        "psql --no-password db; ansible --ask-pass all; docker login --password-stdin host",
+        "mysql -p db; mkdir -p a; sshpass -e ssh -p 22 host",
+        "find /var/lib/mysql -print; docker run --name mysql -p3306:3306 image",
+        "git clone ssh://git@host:22/repo; curl http://host:80/a@b",
+        "git checkout 3f786850e387550fdab836ed7e6dc881de23001b",
+        "pip install sk-learn-compatible-estimators; echo $npm_package_version",
+        "if token == 'x' or password != 'y':\n    token = tokens[0]\n    f(password=password, token=token)",
+        "class A:\n    token: str\n    password=read()\n    secret = None",
+        "sorted(rows, key=lambda row: row.id)",
+        "git commit -m 'Fix token: it was parsed twice'");
+}
+
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
+/* clang-format on */
+
+/* A pass that went back over these would outlast the test's time limit. */
+static void repetition_takes_linear_time(void **state)
+{
+    static const char *const pieces[] = {
+        "key=",     "token=\"",      "token: ", "a://",  "a://b:",
+        "Cookie: ", "{{Cookie:{{= ", "sk-",     "eyJ-",  "curl -u",
+        "a,",       "key=a,",        " ",       "\\",    "token ",
+        "sk-a ",    "PRIVATE KEY-----",       "-u:",     "key='", "hooks.slack.com/services/",
+    };
+    enum { SIZE = 1024 * 1024 };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(pieces); i++) {
+        AUTO_ARENA struct arena arena = {0};
+        char *text = arena_alloc(&arena, SIZE + 64, 1), *end = stpcpy(text, "curl ");
+        while (end - text < SIZE)
+            end = stpcpy(end, pieces[i]);
+        assert_memory_equal(audit_redact(&arena, text), "curl ", 5);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(assignments),
+        cmocka_unit_test(quoted_again_by_an_agent),
+        cmocka_unit_test(files_and_source_code),
+        cmocka_unit_test(options),
+        cmocka_unit_test(headers_and_urls),
+        cmocka_unit_test(known_shapes),
+        cmocka_unit_test(what_ran_stays_in_view),
+        cmocka_unit_test(honest_text_is_left_alone),
+        cmocka_unit_test(repetition_takes_linear_time),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
