@@ -1,0 +1,112 @@
+"""Local and built-in includes, and what a later file may change."""
+
+import json
+import os
+
+import pytest
+from compiling import DENY_DEPLOY, blob_of, errors_of, judgement, verdict
+
+
+def test_includes_nest_and_verdicts_name_the_file(world):
+    world.write("rules/deep/deploy.yml", DENY_DEPLOY)
+    world.write("rules/all.yml", "include: ./deep/deploy.yml")
+    world.write("rules/more/up.yml", "include: ../all.yml")
+    world.policy("include: [rules/more/up.yml, builtin:standard]")
+    assert judgement(world, "deploy now")["source"] == "rules/deep/deploy.yml:6"
+    assert judgement(world, "rm -rf /")["source"].startswith("builtin:standard:")
+
+
+def test_a_file_in_the_home_folder_keeps_its_tilde(world):
+    world.write(world.home / "policies/deploy.yml", DENY_DEPLOY)
+    world.write(world.home / "policies/mine.yml", "include: deploy.yml")
+    world.policy("include: ~/policies/mine.yml")
+    assert judgement(world, "deploy now")["source"] == "~/policies/deploy.yml:6"
+    assert str(world.home).encode() not in blob_of(world)
+    assert "HOME is not set" in errors_of(world, env={"HOME": None})
+
+
+def test_a_cycle_is_shown_as_a_chain(world):
+    world.write("a.yml", "include: sub/b.yml")
+    world.write("sub/b.yml", "include: ../link.yml")
+    (world.project / "link.yml").symlink_to("a.yml")
+    world.policy("include: a.yml")
+    assert "sub/b.yml:1:10: error: the includes form a cycle: a.yml -> sub/b.yml -> link.yml" in errors_of(world)
+
+
+def test_a_file_included_twice_applies_once(world):
+    world.write("base.yml", DENY_DEPLOY)
+    world.write("left.yml", "include: base.yml\npolicies: {name: no-deploy, rules: {action: ask}}")
+    world.write("right.yml", "include: base.yml")
+    world.policy("include: [left.yml, right.yml]")
+    assert verdict(world, "deploy now") == "ask"
+
+
+def test_a_relative_include_stays_in_the_policys_folder(world):
+    outside = world.write(world.root / "outside.yml", DENY_DEPLOY)
+    (world.project / "link.yml").symlink_to(outside)
+    for include in ("../outside.yml", "link.yml"):
+        world.policy({"include": [include]})
+        assert "leads outside the policy's folder" in errors_of(world)
+    world.policy({"include": [str(outside)]})
+    assert verdict(world, "deploy now") == "deny"
+
+
+@pytest.mark.parametrize(
+    "include, words",
+    [
+        ("gone.yml", "cannot read 'gone.yml': No such file"),
+        ("standard", "did you mean 'builtin:standard'?"),
+        ("builtin:standrad", "did you mean 'standard'?"),
+        ("folder", "it is a folder"),
+        ("pipe", "not a regular file"),
+        ("blob", "is a compiled policy"),
+        ("tests.yml", "holds only tests"),
+        ("http://example.invalid/p.yml", "must start with https://"),
+        ("https://example.invalid/p.yml#part", "cannot hold"),
+    ],
+)
+def test_an_include_that_cannot_be_used_is_an_error(world, include, words):
+    (world.project / "folder").mkdir()
+    os.mkfifo(world.project / "pipe")
+    world.write("blob", blob_of(world))
+    world.write("tests.yml", "policy: builtin:standard\ntests: []")
+    world.policy({"include": [include], "policies": [{"name": "from-the-include", "enabled": False}]})
+    errors = errors_of(world)
+    assert words in errors
+    assert include == "tests.yml" or errors.count(": error: ") == 1
+
+
+def test_includes_are_limited_in_depth_and_number(world):
+    for n in range(300):
+        world.write(f"{n}.yml", f"include: {n + 1}.yml" if n < 20 else "")
+    assert "deeper than the limit of 16" in errors_of(world, "0.yml")
+    world.policy({"include": [f"{n}.yml" for n in range(20, 300)]})
+    assert errors_of(world).count("more includes than the limit of 256") == 1
+
+
+def test_a_project_switches_off_one_included_policy(world):
+    world.write("team.yml", DENY_DEPLOY)
+    world.policy("include: team.yml\npolicies: [{name: no-deploy, enabled: false}]")
+    assert verdict(world, "deploy now") == "allow"
+    world.policy("include: team.yml\npolicies: [{name: no-depoly, enabled: false}]")
+    assert "did you mean 'no-deploy'?" in errors_of(world)
+
+
+def test_a_policy_is_not_emptied_by_accident(world):
+    world.write("team.yml", DENY_DEPLOY)
+    world.policy("include: team.yml\npolicies: [{name: no-deploy, priority: 1}]")
+    assert "a policy that has no rules" in errors_of(world)
+
+
+def test_tests_are_not_inherited(world):
+    world.write("team.yml", DENY_DEPLOY + "tests: [{tool: exec, params: {command: ls}, expect: deny}]")
+    world.policy("include: team.yml\ntests: [{tool: exec, params: {command: deploy x}, expect: deny}]")
+    assert world.polc("--test", status=0).stdout == "1 passed, 0 failed\n"
+
+
+def test_every_built_in_is_listed_and_passes_its_tests(world, source):
+    names = [item["name"] for item in json.loads(world.polc("--list", "--json", status=0).stdout)["builtins"]]
+    assert sorted(names) == sorted(f"builtin:{path.stem}" for path in (source / "policies").glob("*.yml"))
+    assert [line.split()[0] for line in world.polc("--list", status=0).stdout.splitlines()] == names
+    for name in names:
+        assert world.polc(name, "--test", status=0).stderr == ""
