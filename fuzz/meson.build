@@ -1,8 +1,16 @@
+judge = declare_dependency(
+  sources: files('judge.c'),
+  compile_args: '-DPOLICY_FOLDER="@0@"'.format(meson.current_source_dir() / 'policies'),
+  dependencies: compiler,
+)
+
 # One harness for each NAME_fuzz.c, with what it links. Its seeds are in seeds/NAME/, its dictionary is NAME.dict.
 harnesses = {
+  'blob': [judge],
   'matcher': [oracle],
   'policy': [compiler],
   'audit': [audit],
+  'shell': [judge],
 }
 
 if get_option('fuzz')
