@@ -87,6 +87,7 @@ void bench_report_processes(const struct bench *bench, const char *name, struct 
 
 /* ---- The topics ---- */
 
+void bench_evaluation(const struct bench *bench);
 void bench_matcher(const struct bench *bench);
 void bench_audit(const struct bench *bench);
 void bench_scaling(const struct bench *bench);

@@ -17,6 +17,7 @@ static const struct topic {
     const char *name;
     void (*run)(const struct bench *bench);
 } topics[] = {
+    {"evaluation", bench_evaluation},
     {"matcher", bench_matcher},
     {"scaling", bench_scaling},
     {"audit", bench_audit},

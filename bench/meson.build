@@ -1,5 +1,6 @@
 bench_topics = files(
   'audit.c',
+  'evaluation.c',
   'matcher.c',
   'scaling.c',
 )
