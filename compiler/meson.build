@@ -15,6 +15,7 @@ compiler_lib = static_library(
     'load/remote.c',
     'merge.c',
     'names.c',
+    'parse/conditions.c',
     'parse/hosts.c',
     'parse/parse.c',
     'parse/read.c',

@@ -78,7 +78,7 @@ static struct text read_path_term(struct tables *tables, struct blob_pattern *pa
 
 static void emit_term(struct tables *tables, const struct term *term)
 {
-    struct blob_pattern pattern = {.field = term->field, .form = term->form};
+    struct blob_pattern pattern = {.field = (uint8_t)term->field, .form = (uint8_t)term->form};
     struct text text = text_of(term->item.text);
 
     if (term->form >= BLOB_IS)

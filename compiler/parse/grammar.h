@@ -11,6 +11,7 @@ field_reader key_action;         /* rules.c: enum polrt_decision */
 field_reader key_default_action; /* rules.c: struct document */
 field_reader key_url;            /* rules.c: struct item */
 field_reader key_when;           /* when.c: struct when */
+field_reader key_command;        /* conditions.c: condition_list */
 field_reader key_tests;          /* tests.c: struct document */
 
 /* hosts.c: a network entry in the one spelling under which it is merged, or NULL with the reason in `problem`. */
