@@ -68,6 +68,15 @@ static const char *find_argument(const struct polrt_call *call, const char *give
     return given;
 }
 
+/* Only if the redacted command spells it so: with quotes removed or variables filled in, a secret may pass unseen. */
+static const char *part_at_fault(struct arena *arena, const struct polrt_verdict *verdict, const char *command)
+{
+    if (verdict->decision == POLRT_ALLOW || !command || !verdict->subject)
+        return NULL;
+    const char *part = audit_redact(arena, verdict->subject);
+    return strcmp(part, command) != 0 && strstr(command, part) ? part : NULL;
+}
+
 static void set(json_t *object, const char *key, json_t *value)
 {
     if (json_object_set_new_nocheck(object, key, value) != 0)
@@ -80,8 +89,7 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
     const struct polrt_verdict *verdict = record->verdict;
     const char *command =
         call->argv ? quote_arguments(arena, call->argv) : find_argument(call, call->command, "command", "cmd");
-    bool is_part =
-        verdict->decision != POLRT_ALLOW && command && verdict->subject && strcmp(verdict->subject, command) != 0;
+    command = command ? audit_redact(arena, command) : NULL;
     size_t short_limit = limit < TEXT_LIMIT ? limit : TEXT_LIMIT;
 
     const struct {
@@ -91,7 +99,7 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
         {.key = "session", .text = call->session},
         {.key = "agent", .text = call->agent ? call->agent : "wrapped"},
         {.key = "tool", .text = call->tool},
-        {.key = "command", .text = command, .redact = true, .long_text = true},
+        {.key = "command", .text = command, .long_text = true},
         {.key = "executable", .text = call->executable},
         {.key = "path", .text = find_argument(call, call->path, "file_path", "path"), .redact = true},
         {.key = "url", .text = find_argument(call, call->url, "url", "url"), .redact = true},
@@ -99,7 +107,7 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
         {.key = "decision", .text = polrt_decision_name(verdict->decision)},
         {.key = "rule", .text = verdict->policy},
         {.key = "source", .text = verdict->file ? arena_printf(arena, "%s:%u", verdict->file, verdict->line) : NULL},
-        {.key = "subject", .text = is_part ? verdict->subject : NULL, .redact = true},
+        {.key = "subject", .text = part_at_fault(arena, verdict, command)},
         {.key = "message", .text = verdict->decision == POLRT_ALLOW ? NULL : verdict->message, .redact = true},
         {.key = "approval", .text = record->approval},
         {.key = "mode", .text = record->monitor ? "monitor" : "enforce"},
