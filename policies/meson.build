@@ -1,6 +1,12 @@
 # Each NAME.yml listed here becomes builtin:NAME. `polc --list` keeps this order.
 builtin_names = [
   'standard',
+  'aider',
+  'claude',
+  'cline',
+  'codex',
+  'gemini',
+  'opencode',
 ]
 
 builtin_files = []

@@ -1,0 +1,25 @@
+policy:
+  name: aider
+  description: aider's files and programs.
+
+bin:
+  allowed: [aider, python3, bash, sh, env, git]
+
+expose:
+  write: [~/.aider]
+  read:
+    - ~/.aider.conf.yml
+    - ~/.aider.model.settings.yml
+    - ~/.aider.model.metadata.json
+    # Where uv and pipx install it, and the Python that uv fetches for it.
+    - ~/.local/share/uv/tools/aider-chat
+    - ~/.local/share/uv/python
+    - ~/.local/pipx/venvs/aider-chat
+    - ~/.local/share/pipx/venvs/aider-chat
+
+env:
+  allowed: ["AIDER_*", ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY]
+
+# aider hands each command to the shell as it is, and runs no shell for itself. So nothing needs a grant.
+tests:
+  - {name: it adds no rule and no default, tool: exec, params: {command: make test}, expect: allow}

@@ -1,0 +1,31 @@
+policy:
+  name: Cline
+  description: Cline's files and programs, and the line with which it reads the machine's id.
+
+bin:
+  allowed: [cline, node, bash, sh, env, git, cat, head, hostname, rg]
+
+expose:
+  write: [~/.cline]
+  read: [~/.agents, ~/Cline, ~/Documents/Cline]
+
+env:
+  allowed: ["CLINE_*", ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, GEMINI_API_KEY]
+
+# These only grant, and so matter only under default deny. Cline puts nothing round the model's command.
+policies:
+  - name: cline-start-up
+    match: {tool: exec}
+    rules:
+      - action: allow
+        message: Cline reads the machine's id
+        when:
+          command_matches: [cat /var/lib/dbus/machine-id /etc/machine-id, hostname, head -n 1]
+
+tests:
+  - name: the start-up line is granted
+    tool: exec
+    params: {command: "( cat /var/lib/dbus/machine-id /etc/machine-id 2> /dev/null || hostname ) | head -n 1 || :"}
+    expect: allow
+  - {name: no other file is, tool: exec, params: {command: cat /var/lib/dbus/machine-id .env}, expect: deny}
+  - {name: nor renaming the machine, tool: exec, params: {command: hostname other}, expect: deny}
