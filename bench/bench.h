@@ -91,5 +91,8 @@ void bench_evaluation(const struct bench *bench);
 void bench_matcher(const struct bench *bench);
 void bench_audit(const struct bench *bench);
 void bench_scaling(const struct bench *bench);
+void bench_shim(const struct bench *bench);
+void bench_gate(const struct bench *bench);
+void bench_memory(const struct bench *bench);
 
 #endif

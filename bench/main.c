@@ -17,10 +17,9 @@ static const struct topic {
     const char *name;
     void (*run)(const struct bench *bench);
 } topics[] = {
-    {"evaluation", bench_evaluation},
-    {"matcher", bench_matcher},
-    {"scaling", bench_scaling},
-    {"audit", bench_audit},
+    {"evaluation", bench_evaluation}, {"matcher", bench_matcher}, {"scaling", bench_scaling},
+    {"audit", bench_audit},           {"shim", bench_shim},       {"gate", bench_gate},
+    {"memory", bench_memory},
 };
 
 static const char *scratch_folder;

@@ -3,7 +3,11 @@ bench_topics = files(
   'evaluation.c',
   'matcher.c',
   'scaling.c',
+  'supervisor.c',
 )
+
+executable('only-exec', 'only_exec.c', link_args: shim_is_static ? ['-static'] : [])
+executable('repeat', 'repeat.c')
 
 hyperscan = dependency('libhs', required: get_option('hyperscan'), include_type: 'system')
 
@@ -12,5 +16,5 @@ executable(
   bench_topics,
   files('engine.c', 'main.c', 'measure.c', 'report.c', 'workload.c'),
   c_args: ['-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()), hyperscan.found() ? '-DHAVE_HYPERSCAN' : []],
-  dependencies: [audit, base, engine, hyperscan, jansson],
+  dependencies: [audit, base, engine, hyperscan, jansson, system],
 )

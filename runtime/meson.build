@@ -7,6 +7,10 @@ subdir('audit')
 subdir('sandbox')
 subdir('http')
 subdir('cli')
+subdir('policy')
+subdir('supervisor')
+subdir('gate')
+subdir('wrap')
 
 programs += {
   'polrt': {
@@ -14,6 +18,8 @@ programs += {
     'dependencies': [
       audit,
       cli,
+      policy_loader,
+      wrap,
     ],
   },
 }

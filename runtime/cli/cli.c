@@ -2,8 +2,10 @@
 
 #include "base/display.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <string.h>
+#include <unistd.h>
 
 static void __attribute__((format(printf, 1, 0))) print_error(const char *format, va_list args)
 {
@@ -39,4 +41,18 @@ int cli_wrong_option(const char *command, int found, char *const *argv)
     if (found == ':')
         return cli_wrong_call(command, "option '%s' needs a value", option);
     return cli_wrong_call(command, "unknown option '%s'", option);
+}
+
+const char *cli_read_answer(struct arena *arena)
+{
+    LIST(char) line = {0};
+    for (char byte = 0; byte != '\n';) {
+        if (read(STDIN_FILENO, &byte, 1) != 1)
+            return NULL;
+        if (line.count > 0 || !isspace((unsigned char)byte))
+            LIST_PUSH(arena, &line, byte);
+    }
+    while (line.count > 0 && isspace((unsigned char)line.items[line.count - 1]))
+        line.count--;
+    return arena_copy(arena, line.items, line.count);
 }

@@ -2,6 +2,8 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
+#include "base/arena.h"
+
 enum {
     CLI_FAILURE = 1,
     CLI_WRONG_CALL = 2,
@@ -16,5 +18,8 @@ int cli_wrong_call(const char *command, const char *format, ...) __attribute__((
 /* The same for what getopt_long has just refused: `found` is the '?' or ':' that it returned. Its option string must
  * start with ':' (after any '+'), which also keeps it quiet. */
 int cli_wrong_option(const char *command, int found, char *const *argv);
+
+/* One line from stdin without the blanks around it, or NULL at the end. Nothing after that line is read. */
+const char *cli_read_answer(struct arena *arena);
 
 #endif

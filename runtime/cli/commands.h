@@ -2,6 +2,11 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
+int wrap_main(int argc, char **argv);
+int eval_main(int argc, char **argv);
+int pending_main(int argc, char **argv);
+int approve_main(int argc, char **argv);
+int deny_main(int argc, char **argv);
 int audit_main(int argc, char **argv);
 
 #endif

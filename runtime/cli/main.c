@@ -10,6 +10,11 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"wrap", wrap_main, "run an agent under its policy"},
+    {"eval", eval_main, "judge calls given as JSON Lines, and run nothing"},
+    {"pending", pending_main, "list the commands that wait for approval"},
+    {"approve", approve_main, "let a waiting command run"},
+    {"deny", deny_main, "block a waiting command"},
     {"audit", audit_main, "read, search and verify the audit log"},
     {NULL, NULL, NULL},
 };

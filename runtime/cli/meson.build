@@ -3,6 +3,10 @@ cli = declare_dependency(link_with: static_library('cli', 'cli.c', dependencies:
 
 # main, and a file for each subcommand.
 polrt_sources = files(
+  'approvals.c',
   'audit.c',
+  'eval.c',
+  'eval_input.c',
   'main.c',
+  'wrap.c',
 )

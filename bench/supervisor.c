@@ -1,0 +1,141 @@
+/* What the shim and the exec gate cost an agent, and what the supervisor keeps in memory. */
+#include "base/files.h"
+#include "bench.h"
+#include "supervisor/words.h"
+#include "system/process.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The loop runs in short turns, since the machine's speed drifts in the time that 1,500 execs take. */
+enum { LOOP_EXECS = 150, LOOP_ROUNDS = 50, MEMORY_EXECS = 100000, MEMORY_STEP = 1000 };
+
+/* A running bench/repeat, perhaps under a wrap. */
+struct repeater {
+    pid_t pid;
+    int requests, replies;
+};
+
+/* `wrap_options` is NULL for no wrap. */
+static struct repeater start(const struct bench *bench, const char *const *wrap_options, int count,
+                             const char *const *command)
+{
+    const char *const *const parts[] = {
+        wrap_options ? WORDS(bench_program(bench, "polrt"), "wrap", "--no-sandbox", "-p", bench->blob) : NULL,
+        wrap_options,
+        WORDS(bench_program(bench, "bench/repeat"), arena_printf(bench->arena, "%d", count)),
+        command,
+    };
+    LIST(const char *) argv = {0};
+    for (size_t i = 0; i < sizeof parts / sizeof parts[0]; i++)
+        for (const char *const *word = parts[i]; word && *word; word++)
+            LIST_PUSH(bench->arena, &argv, *word);
+    LIST_PUSH(bench->arena, &argv, NULL);
+
+    int requests[2], replies[2];
+    pid_t pid = process_pipe(requests) && process_pipe(replies) ? fork() : -1;
+    if (pid < 0)
+        bench_fail("cannot start %s", argv.items[0]);
+    if (pid == 0) {
+        dup2(requests[0], STDIN_FILENO);
+        dup2(replies[1], STDOUT_FILENO);
+        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+        setenv("SHELL", "/bin/bash", 1);
+        execv(argv.items[0], (char *const *)argv.items);
+        _exit(127);
+    }
+    close(requests[0]);
+    close(replies[1]);
+    return (struct repeater){pid, requests[1], replies[0]};
+}
+
+static void repeat(void *context)
+{
+    const struct repeater *repeater = context;
+    char byte = 0;
+    if (write(repeater->requests, &byte, 1) != 1 || read(repeater->replies, &byte, 1) != 1)
+        bench_fail("a command failed under polrt wrap; the policy must allow `:`, `true` and bench/repeat");
+}
+
+static void stop(struct repeater repeater)
+{
+    close(repeater.requests);
+    waitpid(repeater.pid, NULL, 0);
+    close(repeater.replies);
+}
+
+static void race(const struct bench *bench, const char *name, struct repeater ours, struct repeater baseline,
+                 size_t rounds, double at_most)
+{
+    struct contender contenders[] = {{.run = repeat, .context = &ours}, {.run = repeat, .context = &baseline}};
+    bench_race(bench, contenders, 2, rounds);
+    bench_report_ratio(bench, name, contenders[0].seconds, contenders[1].seconds, at_most);
+    stop(ours);
+    stop(baseline);
+}
+
+static void race_shim(const struct bench *bench, const char *name, const char *option, double at_most)
+{
+    race(bench, name, start(bench, WORDS(option), 1, WORDS("$SHELL", "-c", ":")),
+         start(bench, NULL, 1, WORDS(bench_program(bench, "bench/only-exec"), "-c", ":")), 2000, at_most);
+}
+
+static double resident_megabytes(const struct bench *bench, pid_t pid)
+{
+    size_t size;
+    const char *status = file_read(bench->arena, arena_printf(bench->arena, "/proc/%d/status", pid), 1 << 20, &size);
+    const char *field = status ? strstr(status, "VmRSS:") : NULL;
+    if (!field)
+        bench_fail("cannot read the supervisor's memory from /proc");
+    return strtod(field + strlen("VmRSS:"), NULL) * 1024 / 1e6;
+}
+
+static void measure_memory(const struct bench *bench)
+{
+    int step = bench->quick ? 10 : MEMORY_STEP, execs = bench->quick ? 2 * step : MEMORY_EXECS;
+    struct repeater wrap = start(bench, WORDS("--"), step, WORDS(bench_program(bench, "bench/only-exec")));
+
+    repeat(&wrap);
+    double early = resident_megabytes(bench, wrap.pid);
+    for (int done = step; done < execs; done += step)
+        repeat(&wrap);
+    bench_report(bench, (struct row){
+                            .name = arena_printf(bench->arena, "supervisor's memory after %d execs", execs),
+                            .value = resident_megabytes(bench, wrap.pid),
+                            .unit = "MB",
+                            .bar = BAR_AT_MOST,
+                            .limit = 10,
+                            .detail = arena_printf(bench->arena, "%.2f MB after %d", early, step),
+                        });
+    stop(wrap);
+}
+
+void bench_shim(const struct bench *bench)
+{
+    race_shim(bench, "$SHELL -c : with --no-gate, beside a bare exec of bash", "--no-gate", 1.15);
+}
+
+void bench_gate(const struct bench *bench)
+{
+    if (access("/proc/self/status", R_OK) != 0) {
+        bench_skip(bench, "the exec gate", "only Linux has one");
+        return;
+    }
+    race_shim(bench, "$SHELL -c : under the gate, beside a bare exec of bash", "--", 1.15);
+
+    int execs = bench->quick ? 10 : LOOP_EXECS;
+    const char *loop = arena_printf(bench->arena, "for ((i = 0; i < %d; i++)); do /bin/true || exit; done\n", execs);
+    const char *const *command = WORDS("/bin/bash", bench_write(bench, "loop.sh", loop));
+    race(bench, "a loop that execs true, under the gate, beside bare", start(bench, WORDS("--"), 1, command),
+         start(bench, NULL, 1, command), LOOP_ROUNDS, 1.3);
+}
+
+void bench_memory(const struct bench *bench)
+{
+    if (access("/proc/self/status", R_OK) == 0)
+        measure_memory(bench);
+    else
+        bench_skip(bench, "supervisor's memory", "it is read from Linux's /proc");
+}

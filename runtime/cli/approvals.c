@@ -1,0 +1,287 @@
+/* polrt pending, approve and deny: a person's side of an ask. */
+#include "supervisor/approvals.h"
+#include "base/display.h"
+#include "cli/cli.h"
+#include "cli/commands.h"
+#include "supervisor/server.h"
+#include "supervisor/words.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <getopt.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum { WATCH_INTERVAL_MS = 200 };
+
+static const char pending_help[] = "Usage: polrt pending [--watch] [--json]\n\n"
+                                   "Lists the commands that wait for approval, in every wrap of this user.\n\n"
+                                   "Options:\n"
+                                   "      --watch  keep running, and ask about each one as it comes\n"
+                                   "      --json   print a JSON object a line; with --watch, only print\n"
+                                   "  -h, --help   show this help\n";
+
+static const char approve_help[] = "Usage: polrt approve ID [--session] [--json]\n\n"
+                                   "Lets a waiting command run. `polrt pending` shows the IDs.\n\n"
+                                   "Options:\n"
+                                   "      --session  also let the same command run again, until that wrap ends\n"
+                                   "      --json     print the request as a JSON object\n"
+                                   "  -h, --help     show this help\n";
+
+static const char deny_help[] = "Usage: polrt deny ID [--json]\n\n"
+                                "Blocks a waiting command. `polrt pending` shows the IDs.\n\n"
+                                "Options:\n"
+                                "      --json  print the request as a JSON object\n"
+                                "  -h, --help  show this help\n";
+
+/* Sends the message to each wrap that has ever asked, and returns the list of their replies. */
+static json_t *ask_every_wrap(const char *verb, const char *id)
+{
+    AUTO_ARENA struct arena arena = {0};
+    json_t *replies = json_array();
+    const char *path = approvals_folder(&arena);
+    DIR *folder = path ? opendir(path) : NULL;
+    if (!folder) {
+        if (path && errno != ENOENT)
+            cli_error("cannot read %s: %s", display_text(&arena, path), strerror(errno));
+        return replies;
+    }
+
+    json_t *object = json_pack("{ss ss}", "verb", verb, "id", display_utf8(&arena, id, strlen(id)));
+    char *message = json_dumps(object, JSON_COMPACT);
+    if (!message)
+        arena_out_of_memory();
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (entry->d_name[0] == '.')
+            continue;
+        const char *reply = server_ask(&arena, arena_printf(&arena, "%s/%s", path, entry->d_name), message);
+        if (reply)
+            json_array_append_new(replies, json_loads(reply, 0, NULL));
+        else if (errno == EAGAIN)
+            fputs("polrt: warning: a wrap does not reply; it may be suspended\n", stderr);
+    }
+    closedir(folder);
+    free(message);
+    json_decref(object);
+    return replies;
+}
+
+static json_t *list_pending(void)
+{
+    json_t *replies = ask_every_wrap("list", ""), *pending = json_array();
+    for (size_t i = 0; i < json_array_size(replies); i++)
+        json_array_extend(pending, json_object_get(json_array_get(replies, i), "pending"));
+    json_decref(replies);
+    return pending;
+}
+
+/* Safe to print, and empty if it is missing. */
+static const char *shown(struct arena *arena, const json_t *text)
+{
+    return json_is_string(text) ? display_text(arena, json_string_value(text)) : "";
+}
+
+static const char *field(struct arena *arena, const json_t *request, const char *key)
+{
+    return shown(arena, json_object_get(request, key));
+}
+
+static void print_json(const json_t *request)
+{
+    json_dumpf(request, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
+    putchar('\n');
+}
+
+/* The command is never cut short, since all of it will run. */
+static void print_request(const json_t *request)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *command = field(&arena, request, "command"), *source = field(&arena, request, "source");
+    const json_t *subjects = json_object_get(request, "subjects");
+
+    printf("%s  %s%s\n", field(&arena, request, "id"),
+           strcmp(field(&arena, request, "tool"), "reload") == 0 ? "reload " : "", command);
+    for (size_t i = 0; i < json_array_size(subjects); i++) {
+        const char *subject = shown(&arena, json_array_get(subjects, i));
+        if (strcmp(subject, command) != 0)
+            printf("  Asks for: %s\n", subject);
+    }
+    printf("  Reason:   %s\n", field(&arena, request, "message"));
+    if (*source)
+        printf("  Rule:     %s\n", source);
+    printf("  From:     %s in %s (session %s)\n", field(&arena, request, "program"), field(&arena, request, "cwd"),
+           field(&arena, request, "session"));
+    printf("  Denied in %" JSON_INTEGER_FORMAT " seconds\n",
+           json_integer_value(json_object_get(request, "seconds_left")));
+}
+
+static int send_answer(const char *verb, const char *id, bool as_json)
+{
+    AUTO_ARENA struct arena arena = {0};
+    json_t *replies = ask_every_wrap(verb, id);
+    const json_t *answered = NULL, *error = NULL;
+    for (size_t i = 0; i < json_array_size(replies) && !answered && !error; i++) {
+        answered = json_object_get(json_array_get(replies, i), "answered");
+        error = json_object_get(json_array_get(replies, i), "error");
+    }
+
+    if (error)
+        cli_error("%s", shown(&arena, error));
+    else if (!answered)
+        cli_error("nothing waits under the ID '%s'; it may have been answered or timed out", display_text(&arena, id));
+    else if (as_json)
+        print_json(answered);
+    else
+        printf("%s %s%s\n", strcmp(verb, "deny") == 0 ? "Denied" : "Approved", field(&arena, answered, "id"),
+               strcmp(verb, "approve-session") == 0 ? " for the session" : "");
+    int status = answered ? 0 : CLI_FAILURE;
+    json_decref(replies);
+    return status;
+}
+
+static const json_t *find_request(const json_t *pending, const json_t *id)
+{
+    for (size_t i = 0; i < json_array_size(pending); i++)
+        if (json_equal(json_object_get(json_array_get(pending, i), "id"), id))
+            return json_array_get(pending, i);
+    return NULL;
+}
+
+/* Waits for the person to type, or for the request to go. True for the first. */
+static bool wait_for_input(const json_t *id)
+{
+    for (bool waiting = true; waiting;) {
+        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, WATCH_INTERVAL_MS) > 0)
+            return true;
+        json_t *pending = list_pending();
+        waiting = find_request(pending, id) != NULL;
+        json_decref(pending);
+    }
+    return false;
+}
+
+/* False at the end of the input. */
+static bool prompt(const json_t *request)
+{
+    static const struct {
+        const char *letter, *word, *verb;
+    } answers[] = {{"y", "yes", "approve"}, {"s", "session", "approve-session"}, {"n", "no", "deny"}, {"", "", "deny"}};
+    AUTO_ARENA struct arena arena = {0};
+
+    /* What was typed before the question was shown is no answer to it. */
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    print_request(request);
+    for (;;) {
+        fputs("Approve? [y]es, for the [s]ession, [N]o: ", stdout);
+        fflush(stdout);
+        if (!wait_for_input(json_object_get(request, "id"))) {
+            puts("\nIt is no longer waiting.\n");
+            return true;
+        }
+        const char *typed = cli_read_answer(&arena);
+        if (!typed)
+            return false;
+        for (size_t i = 0; i < sizeof answers / sizeof answers[0]; i++) {
+            if (strcasecmp(typed, answers[i].letter) == 0 || strcasecmp(typed, answers[i].word) == 0) {
+                send_answer(answers[i].verb, field(&arena, request, "id"), false);
+                putchar('\n');
+                return true;
+            }
+        }
+    }
+}
+
+static int watch(bool as_json)
+{
+    json_t *seen = json_array();
+    if (!as_json)
+        fputs("Waiting for commands that need approval. Ctrl-C stops.\n\n", stderr);
+
+    for (bool going = true; going && fflush(stdout) == 0;) {
+        json_t *pending = list_pending();
+        for (size_t i = 0; as_json && i < json_array_size(pending); i++)
+            if (!find_request(seen, json_object_get(json_array_get(pending, i), "id")))
+                print_json(json_array_get(pending, i));
+        if (!as_json && json_array_size(pending) > 0)
+            going = prompt(json_array_get(pending, 0));
+        else if (fflush(stdout) == 0)
+            poll(NULL, 0, WATCH_INTERVAL_MS);
+        json_decref(seen);
+        seen = pending;
+    }
+    json_decref(seen);
+    return 0;
+}
+
+static int list(bool as_json)
+{
+    json_t *pending = list_pending();
+    for (size_t i = 0; i < json_array_size(pending); i++) {
+        if (i > 0 && !as_json)
+            putchar('\n');
+        (as_json ? print_json : print_request)(json_array_get(pending, i));
+    }
+    if (json_array_size(pending) == 0 && !as_json)
+        fputs("Nothing is waiting for approval.\n", stderr);
+    json_decref(pending);
+    return 0;
+}
+
+struct arguments {
+    bool as_json, has_flag;
+    const char *id;
+    int status; /* to exit with, if reading them returned false */
+};
+
+/* `flag` is the command's own option, or NULL. */
+static bool read_arguments(int argc, char **argv, const char *help, const char *flag, bool takes_id,
+                           struct arguments *out)
+{
+    const struct option options[] = {
+        {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},
+        {flag, no_argument, NULL, 'f'},
+        {0},
+    };
+    *out = (struct arguments){0};
+    for (int found; (found = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+        if (found == 'h')
+            fputs(help, stdout);
+        else if (found != 'j' && found != 'f')
+            out->status = cli_wrong_option(argv[0], found, argv);
+        if (found == 'h' || out->status)
+            return false;
+        *(found == 'j' ? &out->as_json : &out->has_flag) = true;
+    }
+    out->id = argv[optind];
+    if (argc - optind != takes_id)
+        out->status = cli_wrong_call(argv[0], "%s takes %s", argv[0], takes_id ? "one ID" : "no operand");
+    return out->status == 0;
+}
+
+int pending_main(int argc, char **argv)
+{
+    struct arguments arguments;
+    if (!read_arguments(argc, argv, pending_help, "watch", false, &arguments))
+        return arguments.status;
+    return arguments.has_flag ? watch(arguments.as_json) : list(arguments.as_json);
+}
+
+int approve_main(int argc, char **argv)
+{
+    struct arguments arguments;
+    if (!read_arguments(argc, argv, approve_help, "session", true, &arguments))
+        return arguments.status;
+    return send_answer(arguments.has_flag ? "approve-session" : "approve", arguments.id, arguments.as_json);
+}
+
+int deny_main(int argc, char **argv)
+{
+    struct arguments arguments;
+    if (!read_arguments(argc, argv, deny_help, NULL, true, &arguments))
+        return arguments.status;
+    return send_answer("deny", arguments.id, arguments.as_json);
+}

@@ -1,0 +1,231 @@
+/* polrt eval: calls in, verdicts out, one JSON object a line. */
+#include "base/cleanup.h"
+#include "base/display.h"
+#include "base/places.h"
+#include "cli/cli.h"
+#include "cli/commands.h"
+#include "cli/eval_input.h"
+#include "policy/rules.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    READ_SIZE = 64 * 1024,
+    LINE_LIMIT_MIB = 16,
+    LINE_LIMIT = LINE_LIMIT_MIB * 1024 * 1024,
+    KEPT_ANSWERS = 256,
+};
+
+/* Most lines get one of a few answers, and writing JSON costs more than deciding. */
+struct kept_answer {
+    struct polrt_verdict verdict; /* its strings are compared by address, as they lie in the blob */
+    char *message;                /* but this one may lie in the scratch */
+    char *line;
+};
+
+struct evaluator {
+    struct rules rules;
+    struct rules_scratch scratch;
+    const char *home, *cwd, *root;
+
+    /* The latest folder that a call named, and its project. */
+    struct arena places;
+    const char *named_cwd, *call_cwd, *call_root;
+
+    struct kept_answer answers[KEPT_ANSWERS];
+};
+
+static const char help[] =
+    "Usage: polrt eval [-p POLICY]\n\n"
+    "Reads calls as JSON Lines and prints the verdict on each. It runs nothing and records nothing.\n\n"
+    "  in:   {\"tool\":\"exec\",\"command\":\"git status && rm -rf /\"}\n"
+    "  out:  {\"decision\":\"deny\",\"policy\":\"...\",\"message\":\"...\",\"source\":\"rules.yml:12\"}\n\n"
+    "Input keys: tool, command, path, url, cwd, agent, session, agent_depth, params, response.\n\n"
+    "Options:\n"
+    "  -p, --policy POLICY  YAML, a compiled policy or builtin:NAME; the default is the project's\n"
+    "  -h, --help           show this help\n";
+
+/* Takes over `object`. The caller frees the result. */
+static char *dump(json_t *object)
+{
+    char *text = json_dumps(object, JSON_COMPACT);
+    if (!text)
+        arena_out_of_memory();
+    json_decref(object);
+    return text;
+}
+
+static void print_error(const char *error)
+{
+    char *line = dump(json_pack("{ss ss}", "decision", "deny", "error", error));
+    puts(line);
+    free(line);
+}
+
+static const char *as_utf8(struct arena *arena, const char *text)
+{
+    return text ? display_utf8(arena, text, strlen(text)) : NULL;
+}
+
+static char *render(const struct polrt_verdict *verdict)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *source = verdict->file ? arena_printf(&arena, "%s:%u", verdict->file, verdict->line) : NULL;
+    return dump(json_pack("{ss ss* ss ss*}", "decision", polrt_decision_name(verdict->decision), "policy",
+                          as_utf8(&arena, verdict->policy), "message", as_utf8(&arena, verdict->message), "source",
+                          as_utf8(&arena, source)));
+}
+
+static void print_verdict(struct evaluator *evaluator, const struct polrt_verdict *verdict)
+{
+    struct kept_answer *kept = &evaluator->answers[verdict->rule % KEPT_ANSWERS];
+    if (!kept->line || kept->verdict.decision != verdict->decision || kept->verdict.policy != verdict->policy ||
+        kept->verdict.file != verdict->file || kept->verdict.line != verdict->line ||
+        strcmp(kept->message, verdict->message) != 0) {
+        free(kept->message);
+        free(kept->line);
+        *kept = (struct kept_answer){*verdict, strdup(verdict->message), render(verdict)};
+        if (!kept->message)
+            arena_out_of_memory();
+    }
+    puts(kept->line);
+}
+
+/* `folder` from `base`, without dots and spare slashes. It need not exist on this machine. */
+static const char *absolute_folder(struct arena *arena, const char *base, const char *folder)
+{
+    char *parts = arena_printf(arena, "%s/%s", folder[0] == '/' ? "" : base, folder), *rest;
+    char *clean = arena_alloc(arena, strlen(parts) + 1, 1), *end = clean;
+
+    for (const char *part = strtok_r(parts, "/", &rest); part; part = strtok_r(NULL, "/", &rest)) {
+        if (strcmp(part, "..") == 0) {
+            end = end == clean ? clean : strrchr(clean, '/');
+            *end = '\0';
+        } else if (strcmp(part, ".") != 0) {
+            end = stpcpy(stpcpy(end, "/"), part);
+        }
+    }
+    return end == clean ? "/" : clean;
+}
+
+static void place_call(struct evaluator *evaluator, struct polrt_call *call)
+{
+    call->home = evaluator->home;
+    if (!call->cwd || !call->cwd[0]) {
+        call->cwd = evaluator->cwd;
+        call->project_root = evaluator->root;
+        return;
+    }
+    if (!evaluator->named_cwd || strcmp(evaluator->named_cwd, call->cwd) != 0) {
+        struct arena *places = &evaluator->places;
+        arena_free(places);
+        evaluator->named_cwd = arena_strdup(places, call->cwd);
+        evaluator->call_cwd = absolute_folder(places, evaluator->cwd, call->cwd);
+        evaluator->call_root = place_project_root(places, evaluator->call_cwd);
+    }
+    call->cwd = evaluator->call_cwd;
+    call->project_root = evaluator->call_root;
+}
+
+static void answer(struct evaluator *evaluator, const char *line, size_t length)
+{
+    struct eval_input input = {0};
+    if (length > LINE_LIMIT) {
+        print_error(arena_printf(&input.arena, "the line is longer than %d MiB", LINE_LIMIT_MIB));
+    } else if (eval_input_read(&input, line, length)) {
+        place_call(evaluator, &input.call);
+        print_verdict(evaluator, rules_decide(&evaluator->rules, &evaluator->scratch, &input.call));
+    } else {
+        print_error(input.error);
+    }
+    eval_input_free(&input);
+}
+
+/* Output is flushed before each read, which is the only place that can wait. */
+static bool answer_all(struct evaluator *evaluator)
+{
+    AUTO_ARENA struct arena arena = {0};
+    char *buffer = arena_alloc(&arena, LINE_LIMIT + 1 + READ_SIZE, 1);
+    size_t held = 0;
+
+    while (fflush(stdout) == 0) {
+        ssize_t got = read(STDIN_FILENO, buffer + held, READ_SIZE);
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0) {
+            cli_error("cannot read the input: %s", strerror(errno));
+            return false;
+        }
+        if (got == 0) {
+            if (held > 0)
+                answer(evaluator, buffer, held);
+            return true;
+        }
+        char *line = buffer, *unseen = buffer + held, *end = unseen + got;
+        for (char *newline; (newline = memchr(unseen, '\n', (size_t)(end - unseen))); line = unseen = newline + 1)
+            answer(evaluator, line, (size_t)(newline - line));
+
+        /* Of a line that is too long, only enough is kept to show that it is. */
+        held = end - line > LINE_LIMIT ? LINE_LIMIT + 1 : (size_t)(end - line);
+        if (line != buffer)
+            memmove(buffer, line, held);
+    }
+    return false;
+}
+
+static int evaluate(const char *policy)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct evaluator *evaluator = ARENA_NEW(&arena, struct evaluator, 1);
+    evaluator->home = place_home(&arena);
+    evaluator->cwd = place_cwd(&arena);
+    if (!evaluator->cwd) {
+        cli_error("cannot find the current folder: %s", strerror(errno));
+        return CLI_FAILURE;
+    }
+    evaluator->root = place_project_root(&arena, evaluator->cwd);
+
+    struct rules_choice choice = rules_choose(&arena, policy, evaluator->root);
+    choice.floor = NULL;
+    if (!rules_load(&choice, (struct policy_options){0}, &evaluator->rules))
+        return CLI_FAILURE;
+
+    static char output[READ_SIZE];
+    setvbuf(stdout, output, _IOFBF, sizeof output);
+    bool finished = answer_all(evaluator);
+
+    for (size_t i = 0; i < KEPT_ANSWERS; i++) {
+        free(evaluator->answers[i].message);
+        free(evaluator->answers[i].line);
+    }
+    arena_free(&evaluator->places);
+    rules_scratch_free(&evaluator->scratch);
+    rules_unload(&evaluator->rules);
+    return finished ? 0 : CLI_FAILURE;
+}
+
+int eval_main(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"policy", required_argument, NULL, 'p'}, {"config", required_argument, NULL, 'p'},
+        {"json", no_argument, NULL, 'j'}, /* it prints nothing else */
+        {"help", no_argument, NULL, 'h'},         {0},
+    };
+    const char *policy = NULL;
+
+    for (int found; (found = getopt_long(argc, argv, ":p:h", options, NULL)) != -1;) {
+        if (found == 'h') {
+            fputs(help, stdout);
+            return 0;
+        }
+        if (found == 'p')
+            policy = optarg;
+        else if (found != 'j')
+            return cli_wrong_option("eval", found, argv);
+    }
+    if (optind < argc)
+        return cli_wrong_call("eval", "eval reads its calls from stdin, and takes a policy with -p");
+    return evaluate(policy);
+}

@@ -1,0 +1,136 @@
+#include "cli/eval_input.h"
+
+#include "base/cleanup.h"
+#include "base/display.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static bool fail(struct eval_input *input, const char *key, const char *fault)
+{
+    input->error = arena_printf(&input->arena, "\"%s\" %s", key, fault);
+    return false;
+}
+
+/* A null is as good as a missing key. */
+static bool is_given(const json_t *value)
+{
+    return value && !json_is_null(value);
+}
+
+static bool read_text(struct eval_input *input, const char *key, const json_t *value, const char **out)
+{
+    if (!is_given(value))
+        return true;
+    if (!json_is_string(value))
+        return fail(input, key, "must be a string");
+    *out = json_string_value(value);
+    /* What follows a NUL would go unjudged. */
+    return strlen(*out) == json_string_length(value) || fail(input, key, "holds a NUL character");
+}
+
+/* The parameters that stand for the command, path or URL, which rules must see as they are. */
+static bool must_be_text(const char *name)
+{
+    static const char *const names[] = {"command", "cmd", "file_path", "path", "url"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static const char *as_json_text(struct arena *arena, const json_t *value)
+{
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    if (!text)
+        arena_out_of_memory();
+    const char *copy = arena_strdup(arena, text);
+    free(text);
+    return copy;
+}
+
+static bool read_params(struct eval_input *input, json_t *object)
+{
+    if (!is_given(object))
+        return true;
+    if (!json_is_object(object))
+        return fail(input, "params", "must be an object");
+
+    struct polrt_param *params = ARENA_NEW(&input->arena, struct polrt_param, json_object_size(object));
+    const char *name;
+    json_t *value;
+    json_object_foreach(object, name, value)
+    {
+        if (!is_given(value))
+            continue;
+        struct polrt_param *param = &params[input->call.param_count++];
+        param->name = name;
+        if (!json_is_string(value) && !must_be_text(name))
+            param->value = as_json_text(&input->arena, value);
+        else if (!read_text(input, name, value, &param->value))
+            return false;
+    }
+    input->call.params = params;
+    return true;
+}
+
+static bool read_depth(struct eval_input *input, const json_t *value)
+{
+    if (!is_given(value))
+        return true;
+    if (!json_is_integer(value) || json_integer_value(value) < 0 || json_integer_value(value) > UINT32_MAX)
+        return fail(input, "agent_depth", "must be a whole number from 0 to 4294967295");
+    input->call.agent_depth = (uint32_t)json_integer_value(value);
+    return true;
+}
+
+static bool read_member(struct eval_input *input, const char *key, json_t *value)
+{
+    struct polrt_call *call = &input->call;
+    const struct {
+        const char *key, **field;
+    } texts[] = {
+        {"tool", &call->tool}, {"command", &call->command}, {"cwd", &call->cwd},         {"path", &call->path},
+        {"url", &call->url},   {"agent", &call->agent},     {"session", &call->session}, {"response", &call->response},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (strcmp(key, texts[i].key) == 0)
+            return read_text(input, key, value, texts[i].field);
+    if (strcmp(key, "params") == 0)
+        return read_params(input, value);
+    return strcmp(key, "agent_depth") != 0 || read_depth(input, value);
+}
+
+bool eval_input_read(struct eval_input *input, const char *line, size_t length)
+{
+    const size_t mark = strlen(BYTE_ORDER_MARK);
+    size_t start = length >= mark && memcmp(line, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+
+    /* Readers disagree on which of two like keys counts, so neither does. */
+    json_error_t error;
+    input->object = json_loadb(line + start, length - start, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
+    if (!json_is_object(input->object)) {
+        const char *cause = input->object ? "it is a list" : display_text(&input->arena, error.text);
+        input->error = arena_printf(&input->arena, "the line is not a JSON object: %s", cause);
+        return false;
+    }
+
+    input->call.size = sizeof input->call;
+    const char *key;
+    json_t *value;
+    json_object_foreach(input->object, key, value)
+    {
+        if (!read_member(input, key, value))
+            return false;
+    }
+    return (input->call.tool && input->call.tool[0]) || fail(input, "tool", "is missing");
+}
+
+void eval_input_free(struct eval_input *input)
+{
+    json_decref(input->object);
+    arena_free(&input->arena);
+}

@@ -1,0 +1,130 @@
+#include "gate/arguments.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/audit.h>
+#include <seccomp.h>
+#include <string.h>
+#include <sys/uio.h>
+
+enum {
+    WINDOW_SIZE = 4096,                /* divides every page size, so a window is readable as a whole or not at all */
+    ARGUMENTS_LIMIT = 6 * 1024 * 1024, /* the kernel's, whatever the size of the stack */
+    X32_CALL_BIT = 0x40000000,
+};
+
+/* The latest piece of the thread's memory that was copied. Arguments mostly lie side by side. */
+struct window {
+    pid_t thread;
+    bool filled;
+    uint64_t start;
+    char bytes[WINDOW_SIZE];
+};
+
+/* The bytes from `address` to the end of its window. NULL, with errno, if they cannot be read. */
+static const char *look_at(struct window *window, uint64_t address, size_t *size)
+{
+    uint64_t start = address - address % WINDOW_SIZE;
+    if (!window->filled || window->start != start) {
+        struct iovec ours = {window->bytes, WINDOW_SIZE};
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in the other process */
+        struct iovec theirs = {(void *)(uintptr_t)start, WINDOW_SIZE};
+        window->start = start;
+        window->filled = process_vm_readv(window->thread, &ours, 1, &theirs, 1, 0) == WINDOW_SIZE;
+        if (!window->filled)
+            return NULL;
+    }
+    *size = (size_t)(start + WINDOW_SIZE - address);
+    return window->bytes + (address - start);
+}
+
+/* A string that is not shorter than `limit` fails with `too_long`. */
+static const char *read_string(struct arena *arena, struct window *window, uint64_t address, size_t limit, int too_long)
+{
+    LIST(char) text = {0};
+    for (;;) {
+        size_t size;
+        const char *bytes = look_at(window, address + text.count, &size);
+        if (!bytes)
+            return NULL;
+        size_t length = strnlen(bytes, size);
+        if (text.count + length >= limit) {
+            errno = too_long;
+            return NULL;
+        }
+        LIST_RESERVE(arena, &text, length + 1);
+        memcpy(text.items + text.count, bytes, length);
+        text.count += length;
+        if (length < size)
+            return text.items;
+    }
+}
+
+/* Byte by byte, since nothing makes a program align its pointers. */
+static bool read_pointer(struct window *window, uint64_t address, size_t width, uint64_t *out)
+{
+    *out = 0;
+    for (size_t i = 0, size; i < width; i++) {
+        const char *byte = look_at(window, address + i, &size);
+        if (!byte)
+            return false;
+        *out |= (uint64_t)(unsigned char)*byte << (8 * i);
+    }
+    return true;
+}
+
+static const char *const *read_argv(struct arena *arena, struct window *strings, uint64_t address, size_t width)
+{
+    struct window pointers;
+    pointers.thread = strings->thread;
+    pointers.filled = false;
+    LIST(const char *) argv = {0};
+
+    for (size_t used = 0; address; address += width) {
+        uint64_t pointer;
+        if (!read_pointer(&pointers, address, width, &pointer))
+            return NULL;
+        if (!pointer)
+            break;
+        size_t room = used < ARGUMENTS_LIMIT ? ARGUMENTS_LIMIT - used : 0;
+        const char *word = read_string(arena, strings, pointer, room, E2BIG);
+        if (!word)
+            return NULL;
+        LIST_PUSH(arena, &argv, word);
+        used += strlen(word) + 1 + width;
+    }
+    /* The kernel too gives a program with no arguments one empty one. */
+    if (argv.count == 0)
+        LIST_PUSH(arena, &argv, "");
+    LIST_PUSH(arena, &argv, NULL);
+    return argv.items;
+}
+
+static uint32_t abi_of(const struct seccomp_data *call)
+{
+    return call->arch == SCMP_ARCH_X86_64 && (call->nr & X32_CALL_BIT) ? SCMP_ARCH_X32 : call->arch;
+}
+
+bool arguments_are_native(const struct seccomp_data *call)
+{
+    return abi_of(call) == seccomp_arch_native();
+}
+
+bool arguments_read(struct arena *arena, pid_t thread, const struct seccomp_data *call, struct exec_arguments *out)
+{
+    bool has_folder =
+        call->nr !=
+        (arguments_are_native(call) ? SCMP_SYS(execve) : seccomp_syscall_resolve_name_arch(abi_of(call), "execve"));
+    size_t width = abi_of(call) & __AUDIT_ARCH_64BIT ? sizeof(uint64_t) : sizeof(uint32_t);
+    /* A 64-bit program can make a 32-bit call, and the kernel then ignores the upper halves of its registers. */
+    uint64_t mask = call->arch & __AUDIT_ARCH_64BIT ? UINT64_MAX : UINT32_MAX;
+
+    struct window strings;
+    strings.thread = thread;
+    strings.filled = false;
+    out->folder = has_folder ? (int)call->args[0] : AT_FDCWD;
+    out->path = read_string(arena, &strings, call->args[has_folder] & mask, PATH_MAX, ENAMETOOLONG);
+    out->argv = out->path ? read_argv(arena, &strings, call->args[has_folder + 1] & mask, width) : NULL;
+    return out->argv != NULL;
+}

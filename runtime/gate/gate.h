@@ -1,0 +1,35 @@
+/* The exec gate: the channel through which the kernel brings every execve of the agent's tree to the supervisor.
+ * Only Linux has one. */
+#ifndef GATE_GATE_H
+#define GATE_GATE_H
+
+#include "supervisor/supervisor.h"
+
+extern const bool gate_is_supported;
+
+/* A seccomp program, to install with a listener just before the agent starts. */
+struct gate_filter {
+    const void *program;
+    size_t size;
+    unsigned flags;
+};
+
+/* `token` lets the shim recognise this very gate. False, with errno, on failure. */
+bool gate_filter_build(struct arena *arena, uint32_t token, struct gate_filter *out);
+
+/* All that it points to must outlast the gate. */
+struct gate_settings {
+    const char *shim, *stage; /* our own programs that only exec another, which is judged in their place */
+
+    /* Why the walls keep a program from starting, or NULL. NULL if they list no programs. */
+    const char *(*refuses_program)(void *context, const char *path, const char *real_path);
+    void *context;
+};
+
+/* Takes over the listener. */
+struct gate *gate_open(struct supervisor *supervisor, int listener, const struct gate_settings *settings);
+
+/* From then on every exec in the tree fails. Close it only when none of its requests is waiting. Takes NULL too. */
+void gate_close(struct gate *gate);
+
+#endif

@@ -1,0 +1,256 @@
+#include "gate/gate.h"
+
+#include "base/cleanup.h"
+#include "gate/arguments.h"
+#include "gate/program.h"
+#include "gate/waiter.h"
+#include "supervisor/judge.h"
+#include "supervisor/shells.h"
+#include "supervisor/shim_protocol.h"
+#include "supervisor/words.h"
+#include "system/stamp.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+/* Linux 6.6: wakes each side on the other's core, which saves most of the cost of a round trip. */
+#ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
+#define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
+#define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP (1UL << 0)
+#endif
+
+const bool gate_is_supported = true;
+
+struct gate {
+    struct supervisor *supervisor;
+    struct gate_settings settings;
+    struct loop_source source;
+    int listener;
+    struct stamp shim, stage;
+    struct program_memo memo;
+};
+
+/* One execve that waits. */
+struct held_exec {
+    struct gate *gate;
+    struct seccomp_notif notice;
+    const char *const *argv;
+};
+
+/* With no error, the kernel goes on with the call. */
+static void reply(const struct held_exec *held, int error)
+{
+    struct seccomp_notif_resp response = {
+        .id = held->notice.id,
+        .error = -error,
+        .flags = error ? 0 : (uint32_t)SECCOMP_USER_NOTIF_FLAG_CONTINUE,
+    };
+    while (ioctl(held->gate->listener, SECCOMP_IOCTL_NOTIF_SEND, &response) != 0 && errno == EINTR)
+        continue;
+}
+
+/* While this holds, the thread's number has not passed to another. */
+static bool is_waiting(const struct request *request)
+{
+    const struct held_exec *held = request->waiter;
+    return ioctl(held->gate->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &held->notice.id) == 0;
+}
+
+static bool tell(struct request *request, const char *text)
+{
+    AUTO_FD int fd = waiter_stderr(request->pid);
+    struct stat status;
+    if (!is_waiting(request))
+        return false;
+    if (fd < 0 || fstat(fd, &status) != 0) {
+        fputs(text, stderr);
+        return false;
+    }
+    waiter_write(fd, text);
+    return !supervisor_shares_stderr(status.st_dev, status.st_ino);
+}
+
+static bool is_file(struct stamp stamp, uint64_t device, uint64_t inode)
+{
+    return stamp.inode != 0 && stamp.device == device && stamp.inode == inode;
+}
+
+/* Codex, for one, starts its shell through a launcher. */
+static bool carries_line(const char *const *argv)
+{
+    for (; argv && *argv; argv++)
+        if (shell_is_named(*argv) && shell_line(*argv, argv))
+            return true;
+    return false;
+}
+
+/* An agent whose shell fails to start reports that, and never reads the reason. So the shell must seem to have started
+ * and exited with 126. The shim sees to that itself, and other programs expect an error. */
+static bool should_seem_to_exit(struct request *request)
+{
+    const struct held_exec *held = request->waiter;
+    if (!arguments_are_native(&held->notice.data) ||
+        (request->kind == REQUEST_EXEC && request->pid != held->gate->supervisor->agent && !carries_line(held->argv)))
+        return false;
+    struct stamp running = stamp_of(arena_printf(&request->arena, "/proc/%d/exe", request->pid));
+    return !is_file(held->gate->shim, running.device, running.inode);
+}
+
+static void answer(struct request *request, bool allowed)
+{
+    const struct held_exec *held = request->waiter;
+    pid_t thread = (pid_t)held->notice.pid;
+    bool ends = !allowed && should_seem_to_exit(request) && is_waiting(request) && waiter_hold(thread);
+
+    reply(held, allowed ? 0 : EPERM);
+    if (ends)
+        waiter_end(thread, BLOCKED_STATUS);
+}
+
+static void finish_unjudged(struct request *request, int error)
+{
+    reply(request->waiter, error);
+    request_free(request);
+}
+
+/* Denies a request for a reason that is not one of the policy's command rules, and so holds in monitor mode too. */
+static void refuse(struct request *request, const struct execution *execution, const char *reason)
+{
+    const struct held_exec *held = request->waiter;
+    if (is_waiting(request))
+        judge_refuse(held->gate->supervisor, request, execution, reason);
+    else
+        request_free(request);
+}
+
+static void refuse_unreadable(struct request *request, int error)
+{
+    static const char *const unknown[] = {"(unknown)", NULL};
+    const char *reason = arena_printf(&request->arena,
+                                      "the gate cannot read this process's arguments (%s); if this machine forbids "
+                                      "tracing, start polrt wrap with --no-gate",
+                                      strerror(error));
+    refuse(request, &(struct execution){.argv = unknown}, reason);
+}
+
+/* The kernel runs a script as: INTERPRETER [OPTION] PATH ARGUMENTS... */
+static void add_interpreter(struct request *request, const struct program *script, struct execution *execution)
+{
+    const struct held_exec *held = request->waiter;
+    struct arena *arena = &request->arena;
+    LIST(const char *) argv = {0};
+
+    LIST_PUSH(arena, &argv, script->interpreter);
+    if (script->interpreter_option)
+        LIST_PUSH(arena, &argv, script->interpreter_option);
+    LIST_PUSH(arena, &argv, execution->path);
+    for (const char *const *word = execution->argv + 1; *word; word++)
+        LIST_PUSH(arena, &argv, *word);
+    LIST_PUSH(arena, &argv, NULL);
+
+    struct program interpreter;
+    program_locate(arena, &held->gate->memo, (pid_t)held->notice.pid, execution->cwd, AT_FDCWD, script->interpreter,
+                   &interpreter);
+    execution->interpreter_argv = argv.items;
+    execution->interpreter = interpreter.real_path;
+}
+
+static void examine(struct gate *gate, struct request *request, const struct exec_arguments *arguments)
+{
+    const struct held_exec *held = request->waiter;
+    const struct gate_settings *settings = &gate->settings;
+    pid_t thread = (pid_t)held->notice.pid;
+    const char *cwd = program_cwd(&request->arena, thread);
+
+    struct program program;
+    bool found =
+        program_locate(&request->arena, &gate->memo, thread, cwd, arguments->folder, arguments->path, &program);
+    int error = errno;
+    struct execution execution = {
+        .argv = arguments->argv,
+        .cwd = cwd,
+        .path = arguments->path[0] ? arguments->path : program.path,
+        .executable = program.real_path,
+        .shell_argv = shell_arguments(program.real_path, arguments->argv),
+    };
+
+    /* Most likely a miss in a search of PATH. The kernel has the last word on it, unless that could skip a check. */
+    if (!found) {
+        bool harmless = !settings->refuses_program && judge_is_harmless(gate->supervisor, request, &execution);
+        finish_unjudged(request, harmless ? 0 : error);
+        return;
+    }
+    if (is_file(gate->shim, program.device, program.inode) || is_file(gate->stage, program.device, program.inode)) {
+        finish_unjudged(request, 0);
+        return;
+    }
+    const char *unlisted = settings->refuses_program
+                               ? settings->refuses_program(settings->context, program.path, program.real_path)
+                               : NULL;
+    if (unlisted) {
+        refuse(request, &execution, unlisted);
+        return;
+    }
+    if (program.interpreter)
+        add_interpreter(request, &program, &execution);
+    judge_execution(gate->supervisor, request, &execution);
+}
+
+static void on_exec(void *context, short events)
+{
+    static const struct channel channel = {"gate", tell, is_waiting, answer};
+    struct gate *gate = context;
+
+    /* No process has the filter any more. */
+    if (!(events & POLLIN)) {
+        if (events & POLLHUP)
+            gate->source.fd = -1;
+        return;
+    }
+    struct seccomp_notif notice = {0};
+    if (ioctl(gate->listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0)
+        return;
+
+    struct request *request = request_new(&channel, NULL, waiter_process((pid_t)notice.pid));
+    struct held_exec *held = request->waiter = ARENA_NEW(&request->arena, struct held_exec, 1);
+    *held = (struct held_exec){.gate = gate, .notice = notice};
+
+    struct exec_arguments arguments;
+    if (arguments_read(&request->arena, (pid_t)notice.pid, &notice.data, &arguments)) {
+        held->argv = arguments.argv;
+        examine(gate, request, &arguments);
+    } else if (errno == EFAULT || errno == E2BIG || errno == ENAMETOOLONG) {
+        finish_unjudged(request, errno);
+    } else {
+        refuse_unreadable(request, errno);
+    }
+}
+
+struct gate *gate_open(struct supervisor *supervisor, int listener, const struct gate_settings *settings)
+{
+    struct gate *gate = malloc(sizeof *gate);
+    if (!gate)
+        arena_out_of_memory();
+    *gate = (struct gate){
+        .supervisor = supervisor,
+        .settings = *settings,
+        .source = {.fd = listener, .events = POLLIN, .handle = on_exec, .context = gate},
+        .listener = listener,
+        .shim = stamp_of(settings->shim),
+        .stage = stamp_of(settings->stage),
+    };
+    ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+    loop_add(&supervisor->loop, &gate->source);
+    return gate;
+}
+
+void gate_close(struct gate *gate)
+{
+    if (!gate)
+        return;
+    loop_remove(&gate->supervisor->loop, &gate->source);
+    close(gate->listener);
+    free(gate);
+}

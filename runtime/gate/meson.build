@@ -1,0 +1,11 @@
+if host_machine.system() == 'linux'
+  gate_sources = files('arguments.c', 'filter.c', 'gate_linux.c', 'program.c', 'waiter.c')
+  gate_needs = [supervisor, dependency('libseccomp', version: '>=2.5.0')]
+else
+  gate_sources = files('gate_none.c')
+  gate_needs = [supervisor]
+endif
+gate = declare_dependency(
+  link_with: static_library('gate', gate_sources, dependencies: gate_needs),
+  dependencies: gate_needs,
+)

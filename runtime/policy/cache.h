@@ -1,0 +1,29 @@
+/* Compiled policies, kept for as long as their inputs and polc stay the same. There is one file for each policy:
+ *
+ *     FORMAT \0  COMPILER \0  (DIGEST \0 PATH \0)...  \0  padding to 8 bytes  BLOB
+ *
+ * It is replaced by renaming, so the list always belongs to the blob. Anything unexpected in it is a miss. */
+#ifndef POLICY_CACHE_H
+#define POLICY_CACHE_H
+
+#include "policy/load.h"
+
+struct cache_entry {
+    const char *folder, *path; /* NULL if the user has no cache folder */
+    const char *compiler;      /* changes whenever polc does */
+};
+
+/* `name` is as the user gave it, and `absolute` tells it from its namesakes in other folders. */
+struct cache_entry cache_entry_for(struct arena *arena, const char *name, const char *absolute, const char *polc);
+
+/* The SHA-256 of a regular file in hexadecimal, as polc reports it; "-" for anything else. */
+const char *cache_digest(struct arena *arena, const char *path);
+
+/* If `bytes` are an entry that is still good, lists its inputs in `loaded` and returns where its blob starts; else 0.
+ */
+size_t cache_check(const struct cache_entry *entry, const char *bytes, size_t size, struct loaded_policy *loaded);
+
+/* Failure only makes the next start slower, so it is not reported. */
+void cache_store(const struct cache_entry *entry, const struct loaded_policy *loaded);
+
+#endif

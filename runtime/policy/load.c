@@ -1,0 +1,291 @@
+#include "policy/load.h"
+
+#include "base/cleanup.h"
+#include "base/display.h"
+#include "base/files.h"
+#include "base/places.h"
+#include "cli/cli.h"
+#include "policy/cache.h"
+#include "policy/programs.h"
+#include "system/temporary.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+/* One load in progress. */
+struct loader {
+    struct arena *arena;
+    struct policy_options options;
+    const char *name, *absolute, *polc;
+    struct cache_entry entry;
+    bool needs_review;
+    struct loaded_policy *out;
+};
+
+bool policy_is_builtin(const char *name)
+{
+    return strncmp(name, "builtin:", strlen("builtin:")) == 0;
+}
+
+bool policy_input_is_current(const struct policy_input *input)
+{
+    AUTO_ARENA struct arena arena = {0};
+    return !input->digest || strcmp(cache_digest(&arena, input->path), input->digest) == 0;
+}
+
+bool policy_input_was_empty(const struct loaded_policy *loaded, const char *path)
+{
+    static const char nothing[] = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
+    for (size_t i = 0; i < loaded->inputs.count; i++) {
+        const struct policy_input *input = &loaded->inputs.items[i];
+        if (input->digest && strcmp(input->path, path) == 0)
+            return strcmp(input->digest, nothing) == 0;
+    }
+    return false;
+}
+
+static void unmap(struct loaded_policy *loaded)
+{
+    if (loaded->mapping)
+        munmap(loaded->mapping, loaded->mapping_size);
+    loaded->mapping = NULL;
+    loaded->mapping_size = 0;
+}
+
+void policy_unload(struct loaded_policy *loaded)
+{
+    if (loaded->policy)
+        polrt_policy_close(loaded->policy);
+    unmap(loaded);
+    arena_free(&loaded->arena);
+    *loaded = (struct loaded_policy){0};
+}
+
+/* False, with errno, if the file cannot be read. An empty one leaves no mapping. */
+static bool map_file(const char *path, struct loaded_policy *out)
+{
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return false;
+    if (status.st_size == 0)
+        return true;
+    void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (mapping == MAP_FAILED)
+        return false;
+    out->mapping = mapping;
+    out->mapping_size = (size_t)status.st_size;
+    return true;
+}
+
+static enum polrt_status open_mapped(const struct loader *loader, size_t offset)
+{
+    struct loaded_policy *out = loader->out;
+    if (!out->mapping)
+        return POLRT_ERROR_NOT_BLOB;
+    const char *blob = (const char *)out->mapping + offset;
+    size_t size = out->mapping_size - offset;
+    if (loader->options.private_copy) {
+        blob = arena_copy(&out->arena, blob, size);
+        unmap(out);
+    }
+    return polrt_policy_open_memory(blob, size, &out->policy);
+}
+
+static enum polrt_status open_blob(const struct loader *loader, const char *path)
+{
+    return map_file(path, loader->out) ? open_mapped(loader, 0) : POLRT_ERROR_SYSTEM;
+}
+
+static bool open_cached(const struct loader *loader)
+{
+    struct loaded_policy *out = loader->out;
+    if (loader->entry.path && map_file(loader->entry.path, out) && out->mapping) {
+        size_t offset = cache_check(&loader->entry, out->mapping, out->mapping_size, out);
+        if (offset > 0 && open_mapped(loader, offset) == POLRT_OK)
+            return true;
+    }
+    policy_unload(out);
+    return false;
+}
+
+/* JSON cannot spell a name that is not UTF-8, so the part that we already know is put back. */
+static const char *restore_path(const struct loader *loader, const char *reported)
+{
+    const char *known = loader->absolute;
+    for (size_t length = strlen(known); length > 0; length--) {
+        if (known[length] != '/' && known[length] != '\0')
+            continue;
+        const char *spelt = display_utf8(loader->arena, known, length);
+        if (strncmp(reported, spelt, strlen(spelt)) == 0)
+            return arena_printf(loader->arena, "%.*s%s", (int)length, known, reported + strlen(spelt));
+    }
+    return reported;
+}
+
+/* Without a digest from polc, the file is read now. */
+static void add_input(struct loaded_policy *out, const char *path, const char *digest)
+{
+    for (size_t i = 0; i < out->inputs.count; i++)
+        if (strcmp(out->inputs.items[i].path, path) == 0)
+            return;
+    struct policy_input input = {
+        .path = arena_strdup(&out->arena, path),
+        .digest = digest ? arena_strdup(&out->arena, digest) : cache_digest(&out->arena, path),
+    };
+    LIST_PUSH(&out->arena, &out->inputs, input);
+}
+
+/* Reads what `polc -o FILE --json` printed. */
+static bool list_inputs(const struct loader *loader, const char *output)
+{
+    json_t *report = json_loads(output, 0, NULL), *item;
+    json_t *sources = json_object_get(report, "sources"), *protect = json_object_get(report, "protect");
+    size_t index;
+
+    json_array_foreach(sources, index, item)
+    {
+        const char *path = json_string_value(json_object_get(item, "path"));
+        if (path)
+            add_input(loader->out, restore_path(loader, path), json_string_value(json_object_get(item, "sha256")));
+    }
+    json_array_foreach(protect, index, item)
+    {
+        if (json_is_string(item))
+            add_input(loader->out, restore_path(loader, json_string_value(item)), NULL);
+    }
+    bool understood = json_is_array(sources) && json_is_array(protect);
+    json_decref(report);
+    if (!understood)
+        cli_error("%s did not list the policy's sources", display_text(loader->arena, loader->polc));
+    return understood;
+}
+
+static bool asks_for_review(const char *output)
+{
+    json_t *report = output ? json_loads(output, 0, NULL) : NULL;
+    bool needed = json_is_true(json_object_get(report, "review_needed"));
+    json_decref(report);
+    return needed;
+}
+
+static bool compile_to(struct loader *loader, const char *blob)
+{
+    struct program_run run = {
+        .argv = (const char *[]){loader->polc, "-o", blob, "--json", "--", loader->name, NULL},
+        .capture = true,
+        .quiet = loader->options.quiet,
+    };
+    bool compiled = program_run(loader->arena, &run);
+    loader->needs_review = !compiled && asks_for_review(run.output);
+    if (!compiled || !list_inputs(loader, run.output))
+        return false;
+    enum polrt_status status = open_blob(loader, blob);
+    if (status != POLRT_OK)
+        cli_error("cannot use what polc compiled: %s", polrt_status_text(status));
+    return status == POLRT_OK;
+}
+
+static bool compile_in_folder(struct loader *loader)
+{
+    /* The cache is the better place to work, since no sandbox can write there. */
+    const char *cache = loader->entry.folder;
+    const char *work = cache && file_make_folders(cache, 0700) ? temporary_folder_in(loader->arena, cache) : NULL;
+    if (!work)
+        work = temporary_folder(loader->arena);
+    if (!work) {
+        cli_error("cannot make a temporary folder to compile the policy in: %s", strerror(errno));
+        return false;
+    }
+    bool compiled = compile_to(loader, arena_printf(loader->arena, "%s/policy.bin", work));
+    temporary_remove(work);
+    if (compiled && cache)
+        cache_store(&loader->entry, loader->out);
+    return compiled;
+}
+
+/* A signal that ends polrt waits until the temporary files are gone. */
+static bool compile(struct loader *loader)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigdelset(&all, SIGTSTP);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    bool compiled = compile_in_folder(loader);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return compiled;
+}
+
+static bool review(const struct loader *loader)
+{
+    const char *const *asking = (const char *[]){loader->polc, "--update", "--", loader->name, NULL};
+    const char *const *accepting = (const char *[]){loader->polc, "--update", "--yes", "--", loader->name, NULL};
+    return program_run(loader->arena, &(struct program_run){.argv = loader->options.accept ? accepting : asking});
+}
+
+static bool load_source(struct loader *loader, bool can_read_twice)
+{
+    loader->polc = program_beside(loader->arena, "polc");
+    if (!loader->polc)
+        return false;
+    if (can_read_twice)
+        loader->entry = cache_entry_for(loader->arena, loader->name, loader->absolute, loader->polc);
+    if (open_cached(loader) || compile(loader))
+        return true;
+    return loader->needs_review && loader->options.offer_review && review(loader) && compile(loader);
+}
+
+static bool refuse_file(const struct loader *loader, const char *cause)
+{
+    if (!loader->options.quiet)
+        cli_error("cannot use the policy %s: %s", display_text(loader->arena, loader->name), cause);
+    return false;
+}
+
+static bool load_file(struct loader *loader)
+{
+    struct stat file;
+    const char *cwd = loader->name[0] == '/' ? "" : place_cwd(loader->arena);
+    if (!cwd || stat(loader->name, &file) != 0)
+        return refuse_file(loader, strerror(errno));
+    if (*cwd)
+        loader->absolute = arena_printf(loader->arena, "%s/%s", cwd, loader->name);
+
+    /* A pipe, as in -p <(...), can be read only once, and polc needs it more. */
+    if (S_ISFIFO(file.st_mode) && !loader->options.yaml_only) {
+        bool loaded = load_source(loader, false);
+        loader->out->inputs.count = 0;
+        return loaded;
+    }
+    if (!S_ISREG(file.st_mode))
+        return refuse_file(loader, "it is not a file");
+
+    enum polrt_status status = open_blob(loader, loader->name);
+    if (status == POLRT_ERROR_NOT_BLOB) {
+        policy_unload(loader->out);
+        return load_source(loader, true);
+    }
+    if (status != POLRT_ERROR_SYSTEM && loader->options.yaml_only)
+        return refuse_file(loader, "it must be YAML, and a compiled policy is used only when -p names it");
+    if (status != POLRT_OK)
+        return refuse_file(loader, polrt_status_text(status));
+    struct policy_input input = {.path = arena_strdup(&loader->out->arena, loader->absolute)};
+    LIST_PUSH(&loader->out->arena, &loader->out->inputs, input);
+    return true;
+}
+
+bool policy_load(const char *name, struct policy_options options, struct loaded_policy *out)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct loader loader = {.arena = &arena, .options = options, .name = name, .absolute = name, .out = out};
+
+    *out = (struct loaded_policy){0};
+    if (policy_is_builtin(name) ? load_source(&loader, true) : load_file(&loader))
+        return true;
+    policy_unload(out);
+    return false;
+}

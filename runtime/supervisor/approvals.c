@@ -1,0 +1,299 @@
+#include "supervisor/approvals.h"
+
+#include "base/cleanup.h"
+#include "base/display.h"
+#include "base/files.h"
+#include "base/places.h"
+#include "supervisor/server.h"
+#include "supervisor/words.h"
+#include "system/process.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdlib.h>
+
+enum { MOST_WAITING = 256, CHECK_INTERVAL_MS = 200, ID_DIGITS = 8 };
+
+struct question {
+    char id[ID_DIGITS + 1];
+    struct request *request;
+    int64_t asked_at;
+};
+
+struct approvals {
+    struct supervisor *supervisor;
+    struct server *server; /* opened for the first question */
+    struct loop_source timer;
+    struct question waiting[MOST_WAITING]; /* oldest first */
+    size_t waiting_count;
+    struct findings granted; /* for the session */
+    struct arena arena;
+};
+
+const char *approvals_folder(struct arena *arena)
+{
+    const char *state = place_xdg(arena, PLACE_STATE);
+    return state ? arena_printf(arena, "%s/approvals", state) : NULL;
+}
+
+static void conclude(struct approvals *approvals, size_t index, enum approval approval)
+{
+    struct request *request = approvals->waiting[index].request;
+    approvals->waiting_count--;
+    memmove(&approvals->waiting[index], &approvals->waiting[index + 1],
+            (approvals->waiting_count - index) * sizeof approvals->waiting[0]);
+    supervisor_conclude(approvals->supervisor, request, approval);
+}
+
+static int64_t time_left(const struct approvals *approvals, const struct question *question)
+{
+    return question->asked_at + approvals->supervisor->settings.approval_timeout_ms - loop_now();
+}
+
+static void drop_lapsed(struct approvals *approvals)
+{
+    for (size_t i = approvals->waiting_count; i-- > 0;) {
+        const struct question *question = &approvals->waiting[i];
+        if (!question->request->channel->is_waiting(question->request))
+            conclude(approvals, i, APPROVAL_ABANDONED);
+        else if (time_left(approvals, question) <= 0)
+            conclude(approvals, i, APPROVAL_TIMEOUT);
+    }
+}
+
+static void on_timer(void *context, short events)
+{
+    (void)events;
+    struct approvals *approvals = context;
+    drop_lapsed(approvals);
+    if (approvals->waiting_count > 0)
+        approvals->timer.deadline = loop_now() + CHECK_INTERVAL_MS;
+}
+
+static bool is_granted(const struct approvals *approvals, const struct finding *finding)
+{
+    for (size_t i = 0; i < approvals->granted.count; i++) {
+        const struct finding *granted = &approvals->granted.items[i];
+        if (strcmp(granted->rule, finding->rule) == 0 && strcmp(granted->subject, finding->subject) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool all_granted(const struct approvals *approvals, const struct request *request)
+{
+    for (size_t i = 0; i < request->findings.count; i++)
+        if (request->findings.items[i].decides && !is_granted(approvals, &request->findings.items[i]))
+            return false;
+    return request->findings.count > 0;
+}
+
+/* A grant is for commands and not for the line, since agents wrap each line in text that changes. */
+static void grant(struct approvals *approvals, const struct request *request)
+{
+    struct arena *arena = &approvals->arena;
+    for (size_t i = 0; i < request->findings.count; i++) {
+        const struct finding *finding = &request->findings.items[i];
+        struct finding copy = {arena_strdup(arena, finding->rule), arena_strdup(arena, finding->subject), true};
+        LIST_PUSH(arena, &approvals->granted, copy);
+    }
+}
+
+static json_t *text_or_null(struct arena *arena, const char *text)
+{
+    return text ? json_string(display_utf8(arena, text, strlen(text))) : NULL;
+}
+
+static json_t *describe(const struct approvals *approvals, const struct question *question)
+{
+    /* The texts go in a copy's arena, so that being listed often does not make a request grow. */
+    struct request request = *question->request;
+    struct arena *arena = &request.arena;
+    *arena = (struct arena){0};
+
+    json_t *subjects = json_array();
+    for (size_t i = 0; i < request.findings.count; i++)
+        if (request.findings.items[i].decides)
+            json_array_append_new(subjects, text_or_null(arena, request.findings.items[i].subject));
+    const struct {
+        const char *key, *text;
+    } texts[] = {
+        {"id", question->id},
+        {"tool", request.call.tool},
+        {"command", request_text(&request)},
+        {"cwd", request.call.cwd},
+        {"session", request.call.session},
+        {"program", approvals->supervisor->settings.agent_argv[0]},
+        {"policy", request.verdict.policy},
+        {"message", request.verdict.message},
+        {"source", request_source(&request)},
+    };
+    json_t *object = json_object();
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (texts[i].text)
+            json_object_set_new(object, texts[i].key, text_or_null(arena, texts[i].text));
+    json_object_set_new(object, "subjects", subjects);
+    json_object_set_new(object, "seconds_left", json_integer(time_left(approvals, question) / 1000));
+    arena_free(arena);
+    return object;
+}
+
+/* Whether a process is known to run under no wrap, this one or another. A supervisor adopts the orphans of its tree, so
+ * nothing there can lose it as an ancestor. */
+static bool is_outside_every_wrap(pid_t pid)
+{
+    struct process_facts self, facts;
+    if (pid <= 0 || !process_facts(getpid(), &self) || !process_facts(pid, &facts))
+        return false;
+    for (pid = facts.parent; pid > 0; pid = facts.parent) {
+        /* /proc may hide other users' processes, such as the sshd above a login. */
+        if (!process_facts(pid, &facts))
+            return kill(pid, 0) != 0 && errno == EPERM;
+        if (pid == getpid() || strcmp(facts.name, self.name) == 0)
+            return false;
+    }
+    return true;
+}
+
+static json_t *answer(struct approvals *approvals, pid_t peer, const char *id, enum approval approval)
+{
+    size_t index = 0;
+    while (index < approvals->waiting_count && strcmp(approvals->waiting[index].id, id) != 0)
+        index++;
+    if (index == approvals->waiting_count)
+        return json_object();
+    if (!is_outside_every_wrap(peer)) {
+        supervisor_say("refused an answer to %s from a process under a wrap", id);
+        return json_pack("{ss}", "error", "a process under polrt wrap cannot answer; use another terminal");
+    }
+
+    json_t *reply = json_pack("{so}", "answered", describe(approvals, &approvals->waiting[index]));
+    if (approval == APPROVAL_SESSION)
+        grant(approvals, approvals->waiting[index].request);
+    conclude(approvals, index, approval);
+    for (size_t i = approvals->waiting_count; i-- > 0;)
+        if (all_granted(approvals, approvals->waiting[i].request))
+            conclude(approvals, i, APPROVAL_SESSION);
+    return reply;
+}
+
+static json_t *reply_to(struct approvals *approvals, pid_t peer, const char *verb, const char *id)
+{
+    static const struct {
+        const char *verb;
+        enum approval approval;
+    } answers[] = {{"approve", APPROVAL_ONCE}, {"approve-session", APPROVAL_SESSION}, {"deny", APPROVAL_DENIED}};
+
+    drop_lapsed(approvals);
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        if (strcmp(verb, answers[i].verb) == 0)
+            return answer(approvals, peer, id, answers[i].approval);
+    if (strcmp(verb, "list") != 0)
+        return json_pack("{ss}", "error", "the wrap does not understand this polrt; use the one that started it");
+
+    json_t *pending = json_array();
+    for (size_t i = 0; i < approvals->waiting_count; i++)
+        json_array_append_new(pending, describe(approvals, &approvals->waiting[i]));
+    return json_pack("{so}", "pending", pending);
+}
+
+static void on_message(void *context, struct connection *connection, const char *message, size_t size)
+{
+    const char *verb = "", *id = "";
+    json_t *object = json_loadb(message, size, 0, NULL);
+    json_unpack(object, "{s?s s?s}", "verb", &verb, "id", &id);
+
+    json_t *reply = reply_to(context, connection_peer(connection), verb, id);
+    char *text = json_dumps(reply, JSON_COMPACT);
+    if (!text)
+        arena_out_of_memory();
+    connection_send(connection, text, strlen(text));
+    connection_finish(connection);
+    free(text);
+    json_decref(reply);
+    json_decref(object);
+}
+
+static bool can_be_answered(struct approvals *approvals)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct supervisor *supervisor = approvals->supervisor;
+    const char *path = supervisor->settings.approval_socket;
+
+    if (supervisor->settings.approval_timeout_ms == 0)
+        return false;
+    if (approvals->waiting_count == MOST_WAITING) {
+        supervisor_say("cannot ask for approval: %d requests are waiting already", MOST_WAITING);
+        return false;
+    }
+    if (!path) {
+        supervisor_say("cannot ask for approval: neither HOME nor XDG_STATE_HOME is set");
+        return false;
+    }
+    if (!approvals->server && file_make_folders(approvals_folder(&arena), 0700))
+        approvals->server = server_open(&supervisor->loop, path, on_message, approvals);
+    if (!approvals->server)
+        supervisor_say("cannot ask for approval through %s: %s", display_text(&arena, path), strerror(errno));
+    return approvals->server != NULL;
+}
+
+/* Agents show a command's output only when it has ended, so the user is told as well. */
+static void announce(const struct approvals *approvals, const struct question *question)
+{
+    struct request *request = question->request;
+    const char *text = arena_printf(
+        &request->arena,
+        "polrt: waiting for approval: %s%s\n%s"
+        "In another terminal, within %" PRId64 " seconds: polrt approve %s (or: polrt deny %s)\n",
+        request->kind == REQUEST_RELOAD ? "reload " : "", request_summary(request), request_reason(request),
+        approvals->supervisor->settings.approval_timeout_ms / 1000, question->id, question->id);
+    if (request->channel->tell(request, text))
+        fputs(text, stderr);
+}
+
+void approvals_ask(struct approvals *approvals, struct request *request)
+{
+    if (all_granted(approvals, request)) {
+        supervisor_conclude(approvals->supervisor, request, APPROVAL_SESSION);
+        return;
+    }
+    if (!can_be_answered(approvals)) {
+        supervisor_conclude(approvals->supervisor, request, APPROVAL_UNAVAILABLE);
+        return;
+    }
+    struct question *question = &approvals->waiting[approvals->waiting_count++];
+    *question = (struct question){.request = request, .asked_at = loop_now()};
+    snprintf(question->id, sizeof question->id, "%08" PRIx32, randombytes_random());
+    if (!approvals->timer.deadline)
+        approvals->timer.deadline = loop_now() + CHECK_INTERVAL_MS;
+    announce(approvals, question);
+}
+
+void approvals_abandon(struct approvals *approvals, bool (*chosen)(const struct request *request))
+{
+    for (size_t i = approvals->waiting_count; i-- > 0;)
+        if (!chosen || chosen(approvals->waiting[i].request))
+            conclude(approvals, i, APPROVAL_ABANDONED);
+}
+
+struct approvals *approvals_new(struct supervisor *supervisor)
+{
+    struct arena arena = {0};
+    struct approvals *approvals = ARENA_NEW(&arena, struct approvals, 1);
+    approvals->arena = arena;
+    approvals->supervisor = supervisor;
+    approvals->timer = (struct loop_source){.fd = -1, .handle = on_timer, .context = approvals};
+    loop_add(&supervisor->loop, &approvals->timer);
+    return approvals;
+}
+
+void approvals_free(struct approvals *approvals)
+{
+    approvals_abandon(approvals, NULL);
+    server_close(approvals->server);
+    loop_remove(&approvals->supervisor->loop, &approvals->timer);
+    struct arena arena = approvals->arena;
+    arena_free(&arena);
+}

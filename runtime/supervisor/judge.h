@@ -1,0 +1,29 @@
+/* Judging a program that is about to start: as a command line from the agent, or as any other exec. */
+#ifndef SUPERVISOR_JUDGE_H
+#define SUPERVISOR_JUDGE_H
+
+#include "supervisor/supervisor.h"
+
+/* Paths are as the process sees them. All must last as long as the request. */
+struct execution {
+    const char *const *argv; /* at least one */
+    const char *cwd;         /* or NULL */
+    const char *path;        /* the file as it was named */
+    const char *executable;  /* the same with its links followed */
+
+    const char *const *shell_argv;       /* from shell_arguments, if it is a shell */
+    const char *const *interpreter_argv; /* what the kernel will run in its place, if it is a script */
+    const char *interpreter;             /* the file of that, with its links followed */
+};
+
+/* Takes over the request. */
+void judge_execution(struct supervisor *supervisor, struct request *request, const struct execution *execution);
+
+/* Takes over the request and denies it, whatever the rules and the mode. Only `argv` need be known. */
+void judge_refuse(struct supervisor *supervisor, struct request *request, const struct execution *execution,
+                  const char *reason);
+
+/* For a file that seems not to exist: whether it could start unrecorded if it did. Leaves the request to the caller. */
+bool judge_is_harmless(struct supervisor *supervisor, struct request *request, const struct execution *execution);
+
+#endif

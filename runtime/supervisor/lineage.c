@@ -1,0 +1,218 @@
+#include "supervisor/lineage.h"
+
+#include "supervisor/loop.h"
+#include "system/process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { DEEPEST_FAMILY = 256, SAME_ATTEMPT_MS = 1000 };
+
+struct ancestor {
+    pid_t pid;
+    uint64_t started;
+    enum request_kind kind;
+    uint64_t calls;
+    int64_t refused_at;        /* 0 if it was allowed */
+    struct audit_hash refused; /* of what it asked for */
+
+    /* Only for a request that some rule would stop. */
+    const char *text;
+    struct findings findings;
+    struct arena arena;
+};
+
+/* A process, and its parents up to the supervisor. */
+struct family {
+    struct member {
+        pid_t pid;
+        struct process_facts facts;
+    } members[DEEPEST_FAMILY];
+    size_t count;
+};
+
+static struct audit_hash hash_text(const char *text)
+{
+    return audit_hash_bytes(text, strlen(text));
+}
+
+static bool exists(pid_t pid_or_group)
+{
+    return kill(pid_or_group, 0) == 0 || errno != ESRCH;
+}
+
+static bool still_matters(const struct ancestor *ancestor)
+{
+    if (ancestor->refused_at)
+        return loop_now() - ancestor->refused_at <= SAME_ATTEMPT_MS;
+    return exists(ancestor->pid) || exists(-ancestor->pid);
+}
+
+static void forget_the_ended(struct lineage *lineage)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < lineage->known.count; i++) {
+        if (still_matters(&lineage->known.items[i]))
+            lineage->known.items[kept++] = lineage->known.items[i];
+        else
+            arena_free(&lineage->known.items[i].arena);
+    }
+    lineage->known.count = kept;
+}
+
+void lineage_free(struct lineage *lineage)
+{
+    for (size_t i = 0; i < lineage->known.count; i++)
+        arena_free(&lineage->known.items[i].arena);
+    arena_free(&lineage->arena);
+    *lineage = (struct lineage){0};
+}
+
+void lineage_remember(struct lineage *lineage, struct request *request, bool allowed, uint64_t calls)
+{
+    struct process_facts facts;
+    if (request->pid <= 0 || !process_facts(request->pid, &facts))
+        return;
+    if (lineage->known.count == lineage->known.capacity)
+        forget_the_ended(lineage);
+    LIST_RESERVE(&lineage->arena, &lineage->known, 1);
+    struct ancestor *ancestor = &lineage->known.items[lineage->known.count++];
+    *ancestor = (struct ancestor){.pid = request->pid, .started = facts.started, .kind = request->kind, .calls = calls};
+    if (!allowed) {
+        ancestor->refused_at = loop_now();
+        ancestor->refused = hash_text(request_text(request));
+        return;
+    }
+
+    struct arena *arena = &ancestor->arena;
+    if (request->findings.count > 0)
+        ancestor->text = arena_strdup(arena, request_text(request));
+    for (size_t i = 0; i < request->findings.count; i++) {
+        const struct finding *finding = &request->findings.items[i];
+        struct finding copy = {arena_strdup(arena, finding->rule), arena_strdup(arena, finding->subject), true};
+        LIST_PUSH(arena, &ancestor->findings, copy);
+    }
+}
+
+static void trace_family(struct lineage *lineage, pid_t pid, struct family *family)
+{
+    family->count = 0;
+    forget_the_ended(lineage);
+    if (lineage->known.count == 0)
+        return;
+    for (pid_t self = getpid(); pid > 1 && pid != self && family->count < DEEPEST_FAMILY; family->count++) {
+        struct member *member = &family->members[family->count];
+        if (!process_facts(pid, &member->facts))
+            return;
+        member->pid = pid;
+        pid = member->facts.parent;
+    }
+}
+
+static bool was_replaced(const struct ancestor *ancestor)
+{
+    struct process_facts facts;
+    return process_facts(ancestor->pid, &facts) && facts.started != ancestor->started;
+}
+
+static bool is_in_family(const struct ancestor *ancestor, const struct family *family)
+{
+    for (size_t i = 0; i < family->count && !ancestor->refused_at; i++) {
+        const struct member *member = &family->members[i];
+        if (member->pid == ancestor->pid)
+            return member->facts.started == ancestor->started;
+        /* A background job outlives the line that started it, but most agents give each line a group of its own. */
+        if (member->facts.group == ancestor->pid || member->facts.session == ancestor->pid)
+            return !was_replaced(ancestor);
+    }
+    return false;
+}
+
+bool lineage_has_line(struct lineage *lineage, pid_t pid, uint64_t *calls)
+{
+    struct family family;
+    trace_family(lineage, pid, &family);
+
+    for (size_t i = 0; i < lineage->known.count; i++) {
+        const struct ancestor *ancestor = &lineage->known.items[i];
+        if (ancestor->kind == REQUEST_LINE && is_in_family(ancestor, &family)) {
+            *calls = ancestor->calls;
+            return true;
+        }
+    }
+    return false;
+}
+
+static char *without_quotes(struct arena *arena, const char *text)
+{
+    char *plain = arena_strdup(arena, text), *end = plain;
+    for (; *text; text++)
+        if (!strchr("'\"\\", *text))
+            *end++ = *text;
+    *end = '\0';
+    return plain;
+}
+
+/* Whether each argument of `command` is written in `line`. Its program may have gained a folder on the way. */
+static bool spells_out(const char *line, const char *command)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *written = without_quotes(&arena, line), *blanks = " \t\n";
+    char *rest;
+
+    strtok_r(without_quotes(&arena, command), blanks, &rest);
+    for (const char *word; (word = strtok_r(NULL, blanks, &rest));)
+        if (!strstr(written, word))
+            return false;
+    return true;
+}
+
+/* Approving `deploy staging; ./script` does not approve the script's `deploy production`. But a command with
+ * expansions is approved for whatever they come to, and a program for the helpers that it hands its work to. */
+static bool lets_through(const struct ancestor *ancestor, const struct finding *wanted)
+{
+    for (size_t i = 0; i < ancestor->findings.count; i++) {
+        const struct finding *known = &ancestor->findings.items[i];
+        if (strcmp(known->rule, wanted->rule) == 0 &&
+            (ancestor->kind == REQUEST_EXEC || strpbrk(known->subject, "$`*?[{~(") ||
+             spells_out(ancestor->text, wanted->subject)))
+            return true;
+    }
+    return false;
+}
+
+static bool family_lets_through(struct lineage *lineage, const struct family *family, const struct finding *wanted)
+{
+    for (size_t i = 0; i < lineage->known.count; i++) {
+        const struct ancestor *ancestor = &lineage->known.items[i];
+        if (is_in_family(ancestor, family) && lets_through(ancestor, wanted))
+            return true;
+    }
+    return false;
+}
+
+bool lineage_covers(struct lineage *lineage, struct request *request)
+{
+    struct family family;
+    trace_family(lineage, request->pid, &family);
+
+    for (size_t i = 0; i < request->findings.count; i++) {
+        const struct finding *finding = &request->findings.items[i];
+        if (finding->decides && !family_lets_through(lineage, &family, finding))
+            return false;
+    }
+    return request->findings.count > 0;
+}
+
+bool lineage_just_refused(struct lineage *lineage, struct request *request)
+{
+    for (size_t i = 0; i < lineage->known.count; i++) {
+        const struct ancestor *ancestor = &lineage->known.items[i];
+        if (ancestor->pid == request->pid && ancestor->refused_at && still_matters(ancestor) &&
+            !was_replaced(ancestor) && strcmp(ancestor->refused.hex, hash_text(request_text(request)).hex) == 0)
+            return true;
+    }
+    return false;
+}

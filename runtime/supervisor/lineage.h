@@ -1,0 +1,29 @@
+/* What is already known of a process from those that it descends from. This is how the command line `git push` and the
+ * exec of git that follows it come to be asked about, counted and recorded once. */
+#ifndef SUPERVISOR_LINEAGE_H
+#define SUPERVISOR_LINEAGE_H
+
+#include "supervisor/request.h"
+
+/* Holds only what concerns living processes. Starts zeroed. */
+struct lineage {
+    LIST(struct ancestor) known;
+    struct arena arena;
+};
+
+void lineage_free(struct lineage *lineage);
+
+/* Notes how a request ended. `calls` is the number of calls that were counted before it. */
+void lineage_remember(struct lineage *lineage, struct request *request, bool allowed, uint64_t calls);
+
+/* Whether `pid` runs a command line that was judged, or descends from one that does. If so, gives that line's `calls`.
+ */
+bool lineage_has_line(struct lineage *lineage, pid_t pid, uint64_t *calls);
+
+/* Whether all that would stop this request was already let through in one of its ancestors. */
+bool lineage_covers(struct lineage *lineage, struct request *request);
+
+/* Whether the process was refused these very arguments a moment ago, as happens when it goes on along PATH. */
+bool lineage_just_refused(struct lineage *lineage, struct request *request);
+
+#endif

@@ -1,0 +1,18 @@
+supervisor_needs = [audit, policy_loader]
+supervisor_lib = static_library(
+  'supervisor',
+  files(
+    'approvals.c',
+    'judge.c',
+    'lineage.c',
+    'loop.c',
+    'reload.c',
+    'request.c',
+    'server.c',
+    'shells.c',
+    'shim_server.c',
+    'supervisor.c',
+  ),
+  dependencies: supervisor_needs,
+)
+supervisor = declare_dependency(link_with: supervisor_lib, dependencies: supervisor_needs)

@@ -1,0 +1,297 @@
+#include "supervisor/reload.h"
+
+#include "base/display.h"
+#include "supervisor/approvals.h"
+#include "system/stamp.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    IDLE_CHECK_MS = 250,
+    RETRY_MS = 250,
+    /* An editor saves in several steps, and a file's clock is coarse, so files must be left alone for this long. */
+    SETTLE_MS = 30,
+    SETTLE_TRIES = 20,
+};
+
+struct watched_file {
+    const char *path;
+    struct stamp stamp;
+};
+
+struct reloader {
+    struct supervisor *supervisor;
+    struct loop_source timer;
+
+    LIST(struct watched_file) files;
+    struct arena arena;
+    bool unsure;       /* a file changed between being read and being stamped */
+    int64_t broken_at; /* when the files last failed to load, or 0 if they loaded */
+
+    bool agent_can_edit;   /* so a change may not be the user's */
+    struct rules proposed; /* while it waits for approval */
+};
+
+static bool is_watched(const struct reloader *reloader, const char *path)
+{
+    for (size_t i = 0; i < reloader->files.count; i++)
+        if (strcmp(reloader->files.items[i].path, path) == 0)
+            return true;
+    return false;
+}
+
+static void watch_file(struct reloader *reloader, const char *path)
+{
+    struct watched_file file = {arena_strdup(&reloader->arena, path), stamp_of(path)};
+    LIST_PUSH(&reloader->arena, &reloader->files, file);
+}
+
+static void watch_inputs(struct reloader *reloader, const struct loaded_policy *loaded)
+{
+    for (size_t i = 0; i < loaded->inputs.count; i++) {
+        const struct policy_input *input = &loaded->inputs.items[i];
+        if (is_watched(reloader, input->path))
+            continue;
+        watch_file(reloader, input->path);
+        reloader->unsure |= !policy_input_is_current(input);
+    }
+}
+
+/* True if any stamp changed. */
+static bool restamp(struct reloader *reloader)
+{
+    bool changed = false;
+    for (size_t i = 0; i < reloader->files.count; i++) {
+        struct watched_file *file = &reloader->files.items[i];
+        struct stamp now = stamp_of(file->path);
+        changed |= !stamp_equal(now, file->stamp);
+        file->stamp = now;
+    }
+    return changed;
+}
+
+static void wait_until_settled(struct reloader *reloader)
+{
+    int tries = 0;
+    do {
+        nanosleep(&(struct timespec){.tv_nsec = (long)SETTLE_MS * 1000000}, NULL);
+    } while (restamp(reloader) && ++tries < SETTLE_TRIES);
+}
+
+/* Saving by rename puts a new file where the sandbox held the old one read-only. */
+static void guard_files(struct reloader *reloader)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const struct supervisor_settings *settings = &reloader->supervisor->settings;
+    const char **paths = ARENA_NEW(&arena, const char *, reloader->files.count + 1);
+
+    for (size_t i = 0; i < reloader->files.count; i++)
+        paths[i] = reloader->files.items[i].path;
+    if (!settings->guard_files(settings->context, paths))
+        reloader->agent_can_edit = true;
+}
+
+static bool same_blob(const polrt_policy *a, const polrt_policy *b)
+{
+    if (!a || !b)
+        return a == b;
+    size_t a_size, b_size;
+    const void *a_bytes = polrt_policy_bytes(a, &a_size), *b_bytes = polrt_policy_bytes(b, &b_size);
+    return a_size == b_size && memcmp(a_bytes, b_bytes, a_size) == 0;
+}
+
+static bool same_rules(const struct rules *a, const struct rules *b)
+{
+    return same_blob(a->project.policy, b->project.policy) && same_blob(a->floor.policy, b->floor.policy);
+}
+
+static uint32_t wall_features(const polrt_policy *policy)
+{
+    const uint32_t walls = POLRT_HAS_BIN | POLRT_HAS_BIN_ALLOWED | POLRT_HAS_PROJECT | POLRT_HAS_EXPOSE | POLRT_HAS_ENV;
+    return policy ? polrt_policy_features(policy) & walls : 0;
+}
+
+static bool same_walls(const polrt_policy *a, const polrt_policy *b)
+{
+    for (size_t i = 0;; i++) {
+        struct polrt_entry in_a, in_b;
+        bool a_has = a && polrt_entry_at(a, i, &in_a), b_has = b && polrt_entry_at(b, i, &in_b);
+        if (!a_has || !b_has)
+            return a_has == b_has && wall_features(a) == wall_features(b);
+        if (in_a.list != in_b.list || strcmp(in_a.text, in_b.text) != 0)
+            return false;
+    }
+}
+
+static bool tell_nobody(struct request *request, const char *text)
+{
+    (void)request;
+    (void)text;
+    return true;
+}
+
+static bool always_waiting(const struct request *request)
+{
+    (void)request;
+    return true;
+}
+
+static void on_answer(struct request *request, bool allowed)
+{
+    struct reloader *reloader = request->waiter;
+    const struct rules *old = reloader->supervisor->rules, *new = &reloader->proposed;
+
+    if (!new->project.policy)
+        return;
+    if (!allowed) {
+        rules_unload(&reloader->proposed);
+        supervisor_say("the changed policy was not approved; the earlier one stays in force");
+        return;
+    }
+    const struct supervisor_settings *settings = &reloader->supervisor->settings;
+    if (request->verdict.decision == POLRT_ASK)
+        settings->accept_files(settings->context);
+    bool walls_stand =
+        same_walls(old->project.policy, new->project.policy) && same_walls(old->floor.policy, new->floor.policy);
+    supervisor_use_rules(reloader->supervisor, &reloader->proposed);
+    supervisor_say("reloaded the policy's command rules%s",
+                   walls_stand ? "" : "; its change to the walls (bin, project, expose, env) needs a restart");
+}
+
+static bool is_reload(const struct request *request)
+{
+    return request->kind == REQUEST_RELOAD;
+}
+
+static void withdraw_proposal(struct reloader *reloader)
+{
+    rules_unload(&reloader->proposed);
+    approvals_abandon(reloader->supervisor->approvals, is_reload);
+}
+
+/* A reload is a request like any other, so it is recorded, and can wait for a person. Takes over `rules`. */
+static void propose(struct reloader *reloader, struct rules *rules)
+{
+    static const struct channel channel = {"reload", tell_nobody, always_waiting, on_answer};
+    const struct supervisor_settings *settings = &reloader->supervisor->settings;
+
+    reloader->proposed = *rules;
+    *rules = (struct rules){0};
+    struct request *request = request_new(&channel, reloader, 0);
+    request->kind = REQUEST_RELOAD;
+    request->call.tool = "reload";
+    request->call.path = settings->choice.policy;
+    request->call.session = settings->session;
+    request->call.cwd = settings->project_root;
+    request->verdict = (struct polrt_verdict){.cause = POLRT_BY_NOTHING, .rule = POLRT_NO_RULE};
+    if (reloader->agent_can_edit && !settings->monitor) {
+        request->verdict.decision = POLRT_ASK;
+        request->verdict.message = "The policy has changed, and no sandbox keeps the agent from changing it";
+    } else {
+        request->verdict.message = "The policy has changed";
+    }
+    supervisor_settle(reloader->supervisor, request);
+}
+
+/* An empty file is a valid policy that allows everything, but far more often it is a save that has only begun. */
+static const char *emptied_input(const struct loaded_policy *old, const struct loaded_policy *new)
+{
+    for (size_t i = 0; i < old->inputs.count; i++) {
+        const char *path = old->inputs.items[i].path;
+        if (policy_input_was_empty(new, path) && !policy_input_was_empty(old, path))
+            return path;
+    }
+    return NULL;
+}
+
+static bool load(struct reloader *reloader, bool quiet, struct rules *rules)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct policy_options options = {.private_copy = true, .quiet = quiet};
+    if (!rules_load(&reloader->supervisor->settings.choice, options, rules))
+        return false;
+    watch_inputs(reloader, &rules->project);
+    watch_inputs(reloader, &rules->floor);
+
+    const struct rules *old = reloader->supervisor->rules;
+    const char *emptied = emptied_input(&old->project, &rules->project);
+    if (!emptied)
+        emptied = emptied_input(&old->floor, &rules->floor);
+    if (quiet)
+        return !emptied && !rules_key_among(rules, "exec", SUPERVISOR_LACKS);
+    if (emptied)
+        supervisor_say("%s is empty; if it is meant to be, put a comment in it", display_text(&arena, emptied));
+    return !emptied && supervisor_accepts(rules);
+}
+
+static void reload(struct reloader *reloader, bool quiet)
+{
+    struct rules rules;
+    bool was_broken = reloader->broken_at != 0;
+    size_t guarded = reloader->files.count;
+
+    reloader->unsure = false;
+    reloader->broken_at = load(reloader, quiet, &rules) ? 0 : loop_now();
+    if (reloader->files.count > guarded)
+        guard_files(reloader);
+
+    if (reloader->broken_at) {
+        withdraw_proposal(reloader);
+        if (!quiet)
+            supervisor_say("the changed policy cannot be used; the earlier one stays in force");
+    } else if (same_rules(&rules, reloader->supervisor->rules)) {
+        withdraw_proposal(reloader);
+        if (was_broken)
+            supervisor_say("the policy is as it was");
+    } else if (!same_rules(&rules, &reloader->proposed)) {
+        withdraw_proposal(reloader);
+        propose(reloader, &rules);
+    }
+    rules_unload(&rules);
+}
+
+void reloader_check(struct reloader *reloader, bool thorough)
+{
+    if (restamp(reloader) || reloader->unsure) {
+        wait_until_settled(reloader);
+        guard_files(reloader);
+        reload(reloader, false);
+    } else if (thorough && reloader->broken_at && loop_now() - reloader->broken_at >= RETRY_MS) {
+        reload(reloader, true);
+    }
+}
+
+static void on_timer(void *context, short events)
+{
+    (void)events;
+    struct reloader *reloader = context;
+    reloader_check(reloader, false);
+    reloader->timer.deadline = loop_now() + IDLE_CHECK_MS;
+}
+
+struct reloader *reloader_new(struct supervisor *supervisor)
+{
+    struct arena arena = {0};
+    struct reloader *reloader = ARENA_NEW(&arena, struct reloader, 1);
+    reloader->arena = arena;
+    reloader->supervisor = supervisor;
+    reloader->timer = (struct loop_source){-1, 0, loop_now() + IDLE_CHECK_MS, on_timer, reloader};
+    loop_add(&supervisor->loop, &reloader->timer);
+
+    const char *floor = supervisor->settings.choice.floor;
+    watch_inputs(reloader, &supervisor->rules->project);
+    watch_inputs(reloader, &supervisor->rules->floor);
+    if (floor && !is_watched(reloader, floor))
+        watch_file(reloader, floor);
+    return reloader;
+}
+
+void reloader_free(struct reloader *reloader)
+{
+    rules_unload(&reloader->proposed);
+    loop_remove(&reloader->supervisor->loop, &reloader->timer);
+    struct arena arena = reloader->arena;
+    arena_free(&arena);
+}

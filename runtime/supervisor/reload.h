@@ -1,0 +1,16 @@
+/* Keeps the supervisor's command rules in step with the policy's files.
+ *
+ * It looks at the files before each verdict, and now and then while idle. That costs a stat a file, and unlike a
+ * notification it can neither come late nor miss a way of saving. */
+#ifndef SUPERVISOR_RELOAD_H
+#define SUPERVISOR_RELOAD_H
+
+#include "supervisor/supervisor.h"
+
+struct reloader *reloader_new(struct supervisor *supervisor);
+void reloader_free(struct reloader *reloader);
+
+/* `thorough` also tries a broken policy again, whose fault may lie in a file that is not known yet. */
+void reloader_check(struct reloader *reloader, bool thorough);
+
+#endif

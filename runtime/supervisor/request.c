@@ -1,0 +1,104 @@
+#include "supervisor/request.h"
+
+#include "base/display.h"
+
+#include <string.h>
+
+enum { SHORT_LINE = 300, SUMMARY_LIMIT = 600, REASON_LIMIT = 1500 };
+
+struct request *request_new(const struct channel *channel, void *waiter, pid_t pid)
+{
+    struct arena arena = {0};
+    struct request *request = ARENA_NEW(&arena, struct request, 1);
+    *request = (struct request){.channel = channel, .waiter = waiter, .pid = pid, .arena = arena};
+    request->call.size = sizeof request->call;
+    return request;
+}
+
+void request_free(struct request *request)
+{
+    struct arena arena = request->arena;
+    arena_free(&arena);
+}
+
+static const char *keep(struct request *request, const char *text)
+{
+    return text ? arena_strdup(&request->arena, text) : NULL;
+}
+
+void request_set_verdict(struct request *request, const struct polrt_verdict *verdict)
+{
+    request->verdict = *verdict;
+    request->verdict.policy = keep(request, verdict->policy);
+    request->verdict.message = keep(request, verdict->message);
+    request->verdict.file = keep(request, verdict->file);
+    request->verdict.pattern = keep(request, verdict->pattern);
+    request->verdict.subject = keep(request, verdict->subject);
+}
+
+void request_add_finding(struct request *request, const struct polrt_verdict *verdict, bool decides)
+{
+    if (verdict->decision < POLRT_ASK)
+        return;
+    const char *rule = arena_printf(&request->arena, "%s %s:%u", verdict->policy ? verdict->policy : "",
+                                    verdict->file ? verdict->file : "", verdict->line);
+    const char *subject = verdict->subject ? verdict->subject : request_text(request);
+
+    for (size_t i = 0; i < request->findings.count; i++) {
+        struct finding *known = &request->findings.items[i];
+        if (strcmp(known->rule, rule) == 0 && strcmp(known->subject, subject) == 0) {
+            known->decides |= decides;
+            return;
+        }
+    }
+    struct finding finding = {rule, keep(request, subject), decides};
+    LIST_PUSH(&request->arena, &request->findings, finding);
+}
+
+const char *request_text(struct request *request)
+{
+    if (!request->call.argv)
+        return request->call.command ? request->call.command : request->call.path;
+
+    LIST(char) text = {0};
+    for (const char *const *word = request->call.argv; *word; word++) {
+        const char *quoted = display_shell_word(&request->arena, *word);
+        LIST_RESERVE(&request->arena, &text, strlen(quoted) + 2);
+        text.count = (size_t)(stpcpy(stpcpy(text.items + text.count, text.count ? " " : ""), quoted) - text.items);
+    }
+    return text.items ? text.items : "";
+}
+
+static const char *shorten(struct arena *arena, const char *text, size_t limit)
+{
+    if (strlen(text) <= limit)
+        return display_text(arena, text);
+    while (limit > 0 && (text[limit] & 0xc0) == 0x80)
+        limit--;
+    return arena_printf(arena, "%s...", display_bytes(arena, text, limit));
+}
+
+const char *request_summary(struct request *request)
+{
+    const char *text = request_text(request);
+    if (strlen(text) > SHORT_LINE && request->verdict.subject)
+        text = request->verdict.subject;
+    return shorten(&request->arena, text, SUMMARY_LIMIT);
+}
+
+const char *request_source(struct request *request)
+{
+    const struct polrt_verdict *verdict = &request->verdict;
+    return verdict->file ? arena_printf(&request->arena, "%s:%u", verdict->file, verdict->line) : NULL;
+}
+
+const char *request_reason(struct request *request)
+{
+    struct arena *arena = &request->arena;
+    const char *reason = arena_printf(arena, "Reason: %s\n", shorten(arena, request->verdict.message, REASON_LIMIT));
+    const char *source = request_source(request);
+    if (!source)
+        return reason;
+    const char *rule = request->verdict.policy ? display_text(arena, request->verdict.policy) : "default_action";
+    return arena_printf(arena, "%sRule: %s (%s)\n", reason, display_text(arena, source), rule);
+}

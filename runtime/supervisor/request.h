@@ -1,0 +1,79 @@
+/* Something that waits for the supervisor's yes or no. */
+#ifndef SUPERVISOR_REQUEST_H
+#define SUPERVISOR_REQUEST_H
+
+#include "audit/audit.h"
+#include "base/arena.h"
+
+#include <polrt.h>
+#include <sys/types.h>
+
+struct request;
+
+/* How a request came, and so how it is answered. */
+struct channel {
+    const char *name; /* for the audit log */
+
+    /* Puts text on the stderr of whoever waits. True if that is not the user's own view of polrt's stderr. */
+    bool (*tell)(struct request *request, const char *text);
+    bool (*is_waiting)(const struct request *request);
+    /* Called once, last. */
+    void (*answer)(struct request *request, bool allowed);
+};
+
+/* A rule that would stop a part of a call. */
+struct finding {
+    const char *rule;    /* its policy and source, which outlast a reload where its index does not */
+    const char *subject; /* the command that it would stop */
+    bool decides;        /* false if another rule gave that command its verdict */
+};
+
+struct findings {
+    struct finding *items;
+    size_t count, capacity;
+};
+
+enum request_kind {
+    REQUEST_EXEC,        /* meets only the rules that name it */
+    REQUEST_LINE,        /* a command line from the agent */
+    REQUEST_LAUNCH_LINE, /* the line that starts the agent, whose own lines are still to come */
+    REQUEST_RELOAD,
+};
+
+struct request {
+    const struct channel *channel;
+    void *waiter; /* the channel's own */
+    pid_t pid;    /* 0 if no process waits, and -1 if it cannot be seen */
+    enum request_kind kind;
+    bool always_enforced; /* in monitor mode too */
+
+    /* All of this lies in the arena, so it stays valid while the policy is reloaded. */
+    struct polrt_call call;
+    struct polrt_verdict verdict;
+    struct findings findings;
+    struct audit_hash policy_hash;
+
+    struct arena arena;
+};
+
+struct request *request_new(const struct channel *channel, void *waiter, pid_t pid);
+void request_free(struct request *request);
+
+void request_set_verdict(struct request *request, const struct polrt_verdict *verdict);
+
+/* Notes a verdict that stops its subject. Others are ignored. */
+void request_add_finding(struct request *request, const struct polrt_verdict *verdict, bool decides);
+
+/* What is asked for, as one text: the command line, the quoted arguments or the path. */
+const char *request_text(struct request *request);
+
+/* The same, safe on a terminal and short enough to read. Of a long line it is the part that got the verdict. */
+const char *request_summary(struct request *request);
+
+/* "FILE:LINE" of the verdict, or NULL. */
+const char *request_source(struct request *request);
+
+/* The lines that give the reason for the verdict and the rule, safe on a terminal. */
+const char *request_reason(struct request *request);
+
+#endif

@@ -1,0 +1,177 @@
+#include "supervisor/supervisor.h"
+
+#include "base/display.h"
+#include "cli/cli.h"
+#include "supervisor/approvals.h"
+#include "supervisor/reload.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name;    /* in the audit log */
+    const char *refusal; /* NULL if the request goes ahead */
+} approval_ends[] = {
+    [APPROVAL_NONE] = {NULL, NULL},
+    [APPROVAL_ONCE] = {"approved", NULL},
+    [APPROVAL_SESSION] = {"approved-session", NULL},
+    [APPROVAL_DENIED] = {"denied", "This needs a person's approval, and they denied it.\n"},
+    [APPROVAL_TIMEOUT] = {"timeout", "This needs a person's approval, and none came in time.\n"},
+    [APPROVAL_ABANDONED] = {"abandoned", "This needs a person's approval, and the wait was cut short.\n"},
+    [APPROVAL_UNAVAILABLE] = {"unavailable", "This needs a person's approval, and nobody can be asked now.\n"},
+};
+
+void supervisor_init(struct supervisor *supervisor, const struct supervisor_settings *settings,
+                     const struct rules *rules)
+{
+    *supervisor = (struct supervisor){.settings = *settings, .rules = rules};
+    supervisor->approvals = approvals_new(supervisor);
+    supervisor->reloader = reloader_new(supervisor);
+}
+
+void supervisor_free(struct supervisor *supervisor)
+{
+    approvals_free(supervisor->approvals);
+    reloader_free(supervisor->reloader);
+    lineage_free(&supervisor->lineage);
+    rules_scratch_free(&supervisor->scratch);
+    rules_unload(&supervisor->reloaded);
+    loop_free(&supervisor->loop);
+}
+
+bool supervisor_accepts(const struct rules *rules)
+{
+    const char *key = rules_key_among(rules, "exec", SUPERVISOR_LACKS);
+    if (key)
+        cli_error("the policy uses '%s', which polrt wrap cannot enforce yet; remove it to go on without it", key);
+    return !key;
+}
+
+void supervisor_use_rules(struct supervisor *supervisor, struct rules *rules)
+{
+    rules_unload(&supervisor->reloaded);
+    supervisor->reloaded = *rules;
+    supervisor->rules = &supervisor->reloaded;
+    *rules = (struct rules){0};
+    supervisor->policy_hash = (struct audit_hash){0};
+}
+
+void supervisor_say(const char *format, ...)
+{
+    AUTO_ARENA struct arena arena = {0};
+    va_list args;
+    va_start(args, format);
+    fprintf(stderr, "polrt: %s\n", arena_vprintf(&arena, format, args));
+    va_end(args);
+}
+
+bool supervisor_shares_stderr(uint64_t device, uint64_t inode)
+{
+    struct stat own;
+    return fstat(STDERR_FILENO, &own) == 0 && (uint64_t)own.st_dev == device && own.st_ino == inode;
+}
+
+/* Hashed when it is first needed, which keeps it out of the launch. */
+static struct audit_hash policy_hash(struct supervisor *supervisor)
+{
+    if (!supervisor->policy_hash.hex[0]) {
+        size_t size;
+        const void *bytes = polrt_policy_bytes(supervisor->rules->project.policy, &size);
+        supervisor->policy_hash = audit_hash_bytes(bytes, size);
+    }
+    return supervisor->policy_hash;
+}
+
+static bool is_only_monitored(const struct supervisor *supervisor, const struct request *request)
+{
+    return supervisor->settings.monitor && !request->always_enforced;
+}
+
+void supervisor_settle(struct supervisor *supervisor, struct request *request)
+{
+    request->policy_hash = policy_hash(supervisor);
+    if (request->verdict.decision == POLRT_ASK && !is_only_monitored(supervisor, request))
+        approvals_ask(supervisor->approvals, request);
+    else
+        supervisor_conclude(supervisor, request, APPROVAL_NONE);
+}
+
+static bool record(struct supervisor *supervisor, struct request *request, enum approval approval)
+{
+    const struct supervisor_settings *settings = &supervisor->settings;
+    bool recorded = audit_append(settings->audit, &(struct audit_record){
+                                                      .call = &request->call,
+                                                      .verdict = &request->verdict,
+                                                      .via = request->channel->name,
+                                                      .monitor = is_only_monitored(supervisor, request),
+                                                      .policy_hash = request->policy_hash.hex,
+                                                      .approval = approval_ends[approval].name,
+                                                  });
+    if (!recorded && !supervisor->audit_failing)
+        supervisor_say("%s; until that is fixed, commands %s", audit_error(settings->audit),
+                       settings->monitor ? "run unrecorded" : "are blocked");
+    if (recorded && supervisor->audit_failing)
+        supervisor_say("the audit log can be written again");
+    supervisor->audit_failing = !recorded;
+    return recorded;
+}
+
+static void count(struct supervisor *supervisor, struct request *request, bool allowed)
+{
+    struct supervisor_counts *counts = &supervisor->counts;
+    enum polrt_decision decision = request->verdict.decision;
+
+    supervisor->call_times[counts->evaluated++ % SUPERVISOR_CALLS_KEPT] = loop_now();
+    counts->denied += !allowed;
+    counts->logged += allowed && decision == POLRT_WATCH;
+    counts->would_ask += allowed && decision == POLRT_ASK;
+    counts->would_deny += allowed && decision > POLRT_ASK;
+    if (supervisor->settings.verbose)
+        supervisor_say("%s: %s", polrt_decision_name(decision), request_summary(request));
+}
+
+/* Why the request may not go ahead, in whole lines; NULL if it may. */
+static const char *refusal(const struct supervisor *supervisor, struct request *request, enum approval approval,
+                           bool recorded)
+{
+    const char *unapproved = approval_ends[approval].refusal;
+
+    if (is_only_monitored(supervisor, request))
+        return NULL;
+    if (unapproved || request->verdict.decision > POLRT_ASK)
+        return arena_printf(&request->arena, "%s%s", request_reason(request), unapproved ? unapproved : "");
+    if (!recorded)
+        return arena_printf(&request->arena, "Reason: nothing runs unrecorded, and %s\n",
+                            audit_error(supervisor->settings.audit));
+    return NULL;
+}
+
+void supervisor_conclude(struct supervisor *supervisor, struct request *request, enum approval approval)
+{
+    const char *refused = refusal(supervisor, request, approval, record(supervisor, request, approval));
+    uint64_t earlier_calls = supervisor->counts.evaluated;
+
+    if (request->kind != REQUEST_RELOAD)
+        count(supervisor, request, !refused);
+    if (refused)
+        request->channel->tell(
+            request, arena_printf(&request->arena, "polrt blocked: %s\n%s", request_summary(request), refused));
+    /* Before the answer, since a shell may be gone by the time it is looked for, and leave a job behind. */
+    lineage_remember(&supervisor->lineage, request, !refused, earlier_calls);
+    request->channel->answer(request, !refused);
+    request_free(request);
+}
+
+void supervisor_print_summary(const struct supervisor *supervisor)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const struct supervisor_counts *counts = &supervisor->counts;
+    const char *monitored = "";
+
+    if (supervisor->settings.monitor)
+        monitored = arena_printf(&arena, "; %" PRIu64 " would have been denied, %" PRIu64 " would have needed approval",
+                                 counts->would_deny, counts->would_ask);
+    supervisor_say("%" PRIu64 " calls evaluated, %" PRIu64 " denied, %" PRIu64 " logged%s", counts->evaluated,
+                   counts->denied, counts->logged, monitored);
+}

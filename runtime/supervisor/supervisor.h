@@ -1,0 +1,97 @@
+/* The process that stays outside the walls while an agent runs. Requests reach it through channels (the shim's socket,
+ * the exec gate), and each takes the same road:
+ *
+ *     channel -> judge.c: the verdict -> approvals.c: a person, for an ask -> supervisor.c: the record and the answer
+ *
+ * Everything happens in one loop, and nothing in it waits for a client. */
+#ifndef SUPERVISOR_SUPERVISOR_H
+#define SUPERVISOR_SUPERVISOR_H
+
+#include "policy/rules.h"
+#include "supervisor/lineage.h"
+#include "supervisor/loop.h"
+#include "supervisor/request.h"
+
+/* The polrt_feature bits that the supervisor cannot honour. A policy with one of them is refused. */
+#define SUPERVISOR_LACKS (POLRT_HAS_NETWORK | POLRT_HAS_NOTIFY | POLRT_HAS_WEBHOOK | POLRT_HAS_ONCE)
+
+/* No call_count asks about more calls than this. */
+enum { SUPERVISOR_CALLS_KEPT = 1000 };
+
+/* All that it points to must outlast the supervisor. */
+struct supervisor_settings {
+    struct rules_choice choice;
+    const char *session, *home, *project_root;
+    const char *const *agent_argv; /* as the user typed it */
+    const char *approval_socket;   /* where `polrt approve` will look, or NULL if there is no such place */
+    int64_t approval_timeout_ms;
+    bool monitor, verbose;
+    struct audit *audit;
+
+    /* Makes these files unchangeable for the agent. False if that cannot be done. */
+    bool (*guard_files)(void *context, const char *const *paths);
+    /* Hears that a person has approved the policy's files as they are now. */
+    void (*accept_files)(void *context);
+    void *context;
+};
+
+struct supervisor_counts {
+    uint64_t evaluated, denied, logged;
+    uint64_t would_deny, would_ask; /* in monitor mode */
+};
+
+struct supervisor {
+    struct supervisor_settings settings;
+    pid_t agent; /* for the caller to set, once it is known */
+    struct loop loop;
+    struct supervisor_counts counts;
+
+    const struct rules *rules; /* those that it started with, or `reloaded` */
+    struct rules reloaded;
+    struct rules_scratch scratch;
+    struct audit_hash policy_hash;
+    int64_t call_times[SUPERVISOR_CALLS_KEPT]; /* a ring, by counts.evaluated */
+    bool audit_failing;
+
+    struct lineage lineage;
+    struct approvals *approvals;
+    struct reloader *reloader;
+};
+
+/* `rules` must outlast it. */
+void supervisor_init(struct supervisor *supervisor, const struct supervisor_settings *settings,
+                     const struct rules *rules);
+void supervisor_free(struct supervisor *supervisor);
+
+/* Whether the supervisor can enforce all of `rules`. If not, it has said which key it cannot. */
+bool supervisor_accepts(const struct rules *rules);
+
+/* From now on judges by `rules`, which it takes over. */
+void supervisor_use_rules(struct supervisor *supervisor, struct rules *rules);
+
+/* Takes over a request that has its verdict, and sees it to its answer. */
+void supervisor_settle(struct supervisor *supervisor, struct request *request);
+
+/* How an ask ended. */
+enum approval {
+    APPROVAL_NONE, /* there was no ask */
+    APPROVAL_ONCE,
+    APPROVAL_SESSION,
+    APPROVAL_DENIED,
+    APPROVAL_TIMEOUT,
+    APPROVAL_ABANDONED,
+    APPROVAL_UNAVAILABLE,
+};
+
+/* Records, answers and frees the request. */
+void supervisor_conclude(struct supervisor *supervisor, struct request *request, enum approval approval);
+
+/* Prints "polrt: MESSAGE" for the user. */
+void supervisor_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Whether the file with this identity is where supervisor_say prints. */
+bool supervisor_shares_stderr(uint64_t device, uint64_t inode);
+
+void supervisor_print_summary(const struct supervisor *supervisor);
+
+#endif

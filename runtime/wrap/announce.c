@@ -1,0 +1,119 @@
+#include "wrap/launch.h"
+
+#include "base/display.h"
+#include "base/places.h"
+#include "policy/programs.h"
+#include "supervisor/words.h"
+
+static bool has_colour(const struct launch *launch)
+{
+    return !launch->options->plain && display_has_colour(stderr);
+}
+
+static void print_row(const struct launch *launch, const char *label, const char *value)
+{
+    AUTO_ARENA struct arena arena = {0};
+    bool colour = has_colour(launch);
+    fprintf(stderr, "%spolrt: %-7s%s %s\n", colour ? "\033[2m" : "", label, colour ? "\033[0m" : "",
+            display_text(&arena, value));
+}
+
+static const char *describe_policy(struct arena *arena, const struct launch *launch)
+{
+    if (launch->choice.named || !policy_is_builtin(launch->choice.policy))
+        return launch->choice.policy;
+    return arena_printf(arena, "%s, the built-in default: there is no " POLICY_FILE_NAME " (polc --init writes one)",
+                        launch->choice.policy);
+}
+
+static const char *describe_sandbox(const struct launch *launch)
+{
+    enum sandbox_backend backend = sandbox_backend(launch->sandbox);
+    if (backend != SANDBOX_NONE)
+        return sandbox_backend_name(backend);
+    return launch->options->backend == SANDBOX_NONE ? "none (--no-sandbox)" : "none (the policy has no walls)";
+}
+
+static const char *describe_gate(const struct launch *launch)
+{
+    if (launch->has_gate)
+        return "every exec is judged";
+    return gate_is_supported ? "only the shim judges commands (--no-gate)"
+                             : "only the shim judges commands (this system has no exec gate)";
+}
+
+void launch_print_warnings(const struct launch *launch, size_t first)
+{
+    bool colour = has_colour(launch);
+    for (size_t i = first; i < launch->report.warnings.count; i++)
+        fprintf(stderr, "polrt: %swarning:%s %s\n", colour ? "\033[33m" : "", colour ? "\033[0m" : "",
+                launch->report.warnings.items[i]);
+}
+
+void launch_announce(const struct launch *launch)
+{
+    AUTO_ARENA struct arena arena = {0};
+    print_row(launch, "project", launch->root);
+    print_row(launch, "policy", describe_policy(&arena, launch));
+    if (launch->has_floor)
+        print_row(launch, "floor", launch->choice.floor);
+    print_row(launch, "sandbox", arena_printf(&arena, "%s; %s", describe_sandbox(launch), describe_gate(launch)));
+    if (launch->options->monitor)
+        print_row(launch, "mode", "monitor: the command rules record, and block nothing");
+    if (launch->options->verbose)
+        print_row(launch, "audit", launch->audit_folder);
+    launch_print_warnings(launch, 0);
+}
+
+static json_t *text_or_null(struct arena *arena, const char *text)
+{
+    return text ? json_string(display_utf8(arena, text, strlen(text))) : json_null();
+}
+
+static void describe_as_json(const struct launch *launch)
+{
+    AUTO_ARENA struct arena arena = {0};
+    json_t *warnings = json_array();
+    for (size_t i = 0; i < launch->report.warnings.count; i++)
+        json_array_append_new(warnings, text_or_null(&arena, launch->report.warnings.items[i]));
+
+    json_t *object = json_object();
+    json_object_set_new(object, "root", text_or_null(&arena, launch->root));
+    json_object_set_new(object, "policy", text_or_null(&arena, launch->choice.policy));
+    json_object_set_new(object, "floor", text_or_null(&arena, launch->has_floor ? launch->choice.floor : NULL));
+    json_object_set_new(object, "mode", json_string(launch->options->monitor ? "monitor" : "enforce"));
+    json_object_set_new(object, "gate", json_boolean(launch->has_gate));
+    json_object_set_new(object, "warnings", warnings);
+    json_object_set_new(object, "sandbox", sandbox_json(launch->sandbox));
+    json_dumpf(object, stdout, JSON_COMPACT);
+    putchar('\n');
+    json_decref(object);
+}
+
+/* Only polc can spell a policy out, and only from sources that it can read again. */
+static bool print_policy(const char *name, const struct loaded_policy *loaded)
+{
+    AUTO_ARENA struct arena arena = {0};
+    if (!policy_is_builtin(name) && (loaded->inputs.count == 0 || !loaded->inputs.items[0].digest))
+        return true;
+    const char *polc = program_beside(&arena, "polc");
+    struct program_run run = {.argv = WORDS(polc, "--print", "--", name), .capture = true};
+    if (!polc || !program_run(&arena, &run))
+        return false;
+    printf("%s\n", run.output);
+    return true;
+}
+
+bool launch_describe(const struct launch *launch)
+{
+    if (launch->options->json) {
+        describe_as_json(launch);
+        return true;
+    }
+    launch_announce(launch);
+    if (!print_policy(launch->choice.policy, &launch->rules.project) ||
+        (launch->has_floor && !print_policy(launch->choice.floor, &launch->rules.floor)))
+        return false;
+    sandbox_print(launch->sandbox, stdout);
+    return true;
+}

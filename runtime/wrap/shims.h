@@ -1,0 +1,21 @@
+/* The folder of links through which the agent's shells lead to the shim. */
+#ifndef WRAP_SHIMS_H
+#define WRAP_SHIMS_H
+
+#include "base/arena.h"
+
+#include <polrt.h>
+
+struct shims {
+    const char *program;                          /* the shim itself */
+    const char *folder;                           /* temporary, and to lead PATH */
+    const char *socket;                           /* where the shim will ask; in the folder */
+    uint32_t token;                               /* by which it knows this run's gate */
+    const char *shell_variable, *folder_variable; /* NAME=VALUE, for the agent */
+};
+
+/* Links each shell that is installed and that `walls` (NULL for none) lets run. On failure it has said why. In either
+ * case the caller removes `folder`, if that is set. */
+bool shims_create(struct arena *arena, const polrt_policy *walls, struct shims *out);
+
+#endif

@@ -1,0 +1,327 @@
+#include "wrap/launch.h"
+
+#include "base/display.h"
+#include "base/places.h"
+#include "cli/cli.h"
+#include "supervisor/approvals.h"
+#include "supervisor/shim_server.h"
+#include "supervisor/words.h"
+#include "system/stamp.h"
+#include "system/temporary.h"
+#include "wrap/first_run.h"
+#include "wrap/janitor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Or the next file to be opened would take a standard stream's place, and be written to as that. */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
+static const char *choose_session(const char *option)
+{
+    const char *const candidates[] = {option, getenv("POLRT_SESSION"), getenv("RAMPART_SESSION")};
+    for (size_t i = 0; i < sizeof candidates / sizeof candidates[0]; i++)
+        if (candidates[i] && candidates[i][0])
+            return candidates[i];
+    return "wrap";
+}
+
+static bool find_places(struct launch *launch)
+{
+    struct arena *arena = &launch->arena;
+    launch->cwd = place_cwd(arena);
+    if (!launch->cwd) {
+        cli_error("cannot find the current folder: %s", strerror(errno));
+        return false;
+    }
+    launch->root = place_project_root(arena, launch->cwd);
+    launch->home = place_home(arena);
+    launch->session = choose_session(launch->options->session);
+
+    const char *audit = launch->options->audit_folder ? launch->options->audit_folder : audit_default_folder(arena);
+    if (!audit) {
+        cli_error("there is nowhere to keep the audit log: set HOME or XDG_STATE_HOME, or give --audit-dir");
+        return false;
+    }
+    launch->audit_folder = audit[0] == '/' ? audit : arena_printf(arena, "%s/%s", launch->cwd, audit);
+    return true;
+}
+
+static bool should_propose_policy(struct launch *launch)
+{
+    /* A policy in one of these folders would rule every project below it. */
+    bool too_wide =
+        strcmp(launch->root, "/") == 0 || (launch->home && stamp_equal(stamp_of(launch->root), stamp_of(launch->home)));
+    return !launch->options->policy && !launch->options->dry_run && !too_wide &&
+           !place_project_policy(&launch->arena, launch->root) && first_run_has_user();
+}
+
+static bool load_rules(struct launch *launch)
+{
+    const struct wrap_options *options = launch->options;
+    if (should_propose_policy(launch) && !first_run_propose(launch->root, options->agent_argv[0], options->yes))
+        return false;
+
+    struct policy_options how = {.private_copy = true, .offer_review = first_run_has_user(), .accept = options->yes};
+    launch->choice = rules_choose(&launch->arena, options->policy, launch->root);
+    if (!rules_load(&launch->choice, how, &launch->rules))
+        return false;
+    launch->has_floor = launch->rules.floor.policy != NULL;
+    return supervisor_accepts(&launch->rules);
+}
+
+/* A copy in the arena of a list that ends in NULL. */
+static const char *const *keep_words(struct arena *arena, const char *const *words)
+{
+    size_t count = words_count(words);
+    return memcpy(ARENA_NEW(arena, const char *, count + 1), words, count * sizeof *words);
+}
+
+static const char *const *list_inputs(struct arena *arena, const struct rules *rules)
+{
+    LIST(const char *) paths = {0};
+    for (size_t i = 0; i < rules->project.inputs.count; i++)
+        LIST_PUSH(arena, &paths, rules->project.inputs.items[i].path);
+    for (size_t i = 0; i < rules->floor.inputs.count; i++)
+        LIST_PUSH(arena, &paths, rules->floor.inputs.items[i].path);
+    LIST_PUSH(arena, &paths, NULL);
+    return paths.items;
+}
+
+static bool plan_walls(struct launch *launch)
+{
+    const struct wrap_options *options = launch->options;
+    const struct shims *shims = &launch->shims;
+    struct arena *arena = &launch->arena;
+    const char *session = arena_printf(arena, "POLRT_SESSION=%s", launch->session);
+
+    launch->request = (struct sandbox_request){
+        .policy = launch->rules.project.policy,
+        .floor = launch->rules.floor.policy,
+        .backend = options->backend,
+        .dry_run = options->dry_run,
+        .policy_discovered = !launch->choice.named && !policy_is_builtin(launch->choice.policy),
+        .gate_checks_programs = launch->has_gate,
+        .project_root = launch->root,
+        .cwd = launch->cwd,
+        .home = launch->home,
+        .argv = options->agent_argv,
+        .environment = (const char *const *)process_environment(),
+        .variables = keep_words(arena, WORDS(shims->shell_variable, shims->folder_variable, session)),
+        .path_front = shims->folder,
+        .unchangeable = list_inputs(arena, &launch->rules),
+        .unreachable = keep_words(arena, WORDS(launch->audit_folder)),
+        .programs = keep_words(arena, WORDS(shims->program)),
+    };
+    launch->sandbox = sandbox_prepare(arena, &launch->request, &launch->report);
+    if (!launch->sandbox)
+        cli_error("%s", launch->report.error);
+    return launch->sandbox != NULL;
+}
+
+static bool guard_files(void *context, const char *const *paths)
+{
+    const struct launch *launch = context;
+    return sandbox_guard(launch->sandbox, paths);
+}
+
+static void accept_files(void *context)
+{
+    const struct launch *launch = context;
+    sandbox_accept(launch->sandbox);
+}
+
+static const char *refuses_program(void *context, const char *path, const char *real_path)
+{
+    const struct launch *launch = context;
+    return sandbox_refuses_program(launch->sandbox, path, real_path);
+}
+
+static void announce(void *context)
+{
+    launch_announce(context);
+}
+
+static void remove_own_files(const struct launch *launch)
+{
+    if (launch->approval_socket)
+        unlink(launch->approval_socket);
+    if (launch->shims.folder)
+        temporary_remove(launch->shims.folder);
+}
+
+static void tidy_after_kill(void *context)
+{
+    struct launch *launch = context;
+    remove_own_files(launch);
+    sandbox_finish(launch->sandbox, &launch->report);
+}
+
+static void report_no_gate(int error)
+{
+    const char *cause = error == EBUSY
+                            ? "the kernel allows one to a process tree, and an outer polrt wrap, a container "
+                              "runtime or WSL2's mirrored networking holds it"
+                            : strerror(error);
+    cli_error("cannot set up the exec gate: %s. With --no-gate only the shim judges commands", cause);
+}
+
+/* Returns the child, or -1 having said why. */
+static pid_t start_agent(struct launch *launch, struct sandbox_launch *start)
+{
+    struct gate_filter filter = {0};
+    if (launch->has_gate && !gate_filter_build(&launch->arena, launch->shims.token, &filter)) {
+        report_no_gate(errno);
+        return -1;
+    }
+    *start = (struct sandbox_launch){
+        .gate_filter = filter.program,
+        .gate_filter_size = filter.size,
+        .gate_flags = filter.flags,
+        .signal_mask = &launch->signal_mask,
+        .announce = announce,
+        .context = launch,
+    };
+    pid_t child = sandbox_start(launch->sandbox, start, &launch->report);
+    if (child < 0 && start->gate_error)
+        report_no_gate(start->gate_error);
+    else if (child < 0)
+        cli_error("%s", launch->report.error);
+    return child;
+}
+
+static struct gate *open_gate(struct launch *launch, int listener)
+{
+    const char *shim = launch->shims.program;
+    bool lists_programs = sandbox_backend(launch->sandbox) != SANDBOX_NONE &&
+                          (polrt_policy_features(launch->rules.project.policy) & POLRT_HAS_BIN);
+    struct gate_settings settings = {
+        .shim = shim,
+        .stage = arena_printf(&launch->arena, "%.*spolrt-stage", (int)(words_base_name(shim) - shim), shim),
+        .refuses_program = lists_programs ? refuses_program : NULL,
+        .context = launch,
+    };
+    return gate_open(&launch->supervisor, listener, &settings);
+}
+
+static int run_agent(struct launch *launch)
+{
+    struct supervisor *supervisor = &launch->supervisor;
+    struct sandbox_launch start;
+    pid_t child = start_agent(launch, &start);
+    if (child < 0)
+        return WRAP_FAILURE;
+
+    process_refuse_tracers();
+    supervisor->agent = start.agent;
+    struct janitor janitor = {.tidy = tidy_after_kill, .context = launch, .private_fd = start.gate_listener};
+    janitor_start(&janitor, &supervisor->loop);
+    struct gate *gate = launch->has_gate ? open_gate(launch, start.gate_listener) : NULL;
+    agent_supervise(&launch->agent, supervisor, launch->sandbox, child);
+
+    size_t warned = launch->report.warnings.count;
+    approvals_abandon(supervisor->approvals, NULL);
+    sandbox_dismiss_helper(launch->sandbox);
+    janitor_dismiss(&janitor, &supervisor->loop);
+    size_t leftovers = agent_end_leftovers(&launch->agent);
+    approvals_abandon(supervisor->approvals, NULL);
+    gate_close(gate);
+    sandbox_finish(launch->sandbox, &launch->report);
+
+    launch_print_warnings(launch, warned);
+    if (leftovers > 0)
+        supervisor_say("ended %zu %s that the agent left running", leftovers, leftovers == 1 ? "process" : "processes");
+    supervisor_print_summary(supervisor);
+    return launch->agent.status;
+}
+
+static int supervise(struct launch *launch, struct audit *audit)
+{
+    const struct wrap_options *options = launch->options;
+    struct arena *arena = &launch->arena;
+    const char *approvals = approvals_folder(arena);
+    if (approvals)
+        launch->approval_socket = arena_printf(arena, "%s/%s", approvals, words_base_name(launch->shims.folder));
+
+    struct supervisor_settings settings = {
+        .choice = launch->choice,
+        .session = launch->session,
+        .home = launch->home,
+        .project_root = launch->root,
+        .agent_argv = options->agent_argv,
+        .approval_socket = launch->approval_socket,
+        .approval_timeout_ms = (int64_t)options->approval_timeout * 1000,
+        .monitor = options->monitor,
+        .verbose = options->verbose,
+        .audit = audit,
+        .guard_files = guard_files,
+        .accept_files = accept_files,
+        .context = launch,
+    };
+    supervisor_init(&launch->supervisor, &settings, &launch->rules);
+
+    int status = WRAP_FAILURE;
+    struct server *shim_server = shim_server_open(&launch->supervisor, launch->shims.socket);
+    if (!shim_server)
+        cli_error("cannot listen at %s: %s", display_text(arena, launch->shims.socket), strerror(errno));
+    else if (plan_walls(launch))
+        status = run_agent(launch);
+    server_close(shim_server);
+    supervisor_free(&launch->supervisor);
+    return status;
+}
+
+static int run_recorded(struct launch *launch)
+{
+    const struct wrap_options *options = launch->options;
+    struct audit *audit =
+        audit_open(&(struct audit_options){.folder = launch->audit_folder, .syslog = options->syslog});
+    const char *error = audit_error(audit);
+    int status = WRAP_FAILURE;
+
+    if (error && !options->monitor)
+        cli_error("%s; nothing runs unrecorded, so fix that or choose another folder with --audit-dir", error);
+    else
+        status = supervise(launch, audit);
+    audit_close(audit);
+    return status;
+}
+
+static int run(struct launch *launch)
+{
+    const struct wrap_options *options = launch->options;
+    if (!find_places(launch) || !load_rules(launch))
+        return WRAP_FAILURE;
+    if (!agent_prepare(&launch->arena, &launch->agent, &launch->signal_mask)) {
+        cli_error("cannot set up signals: %s", strerror(errno));
+        return WRAP_FAILURE;
+    }
+    const polrt_policy *walls = options->backend == SANDBOX_NONE ? NULL : launch->rules.project.policy;
+    if (!shims_create(&launch->arena, walls, &launch->shims))
+        return WRAP_FAILURE;
+    if (options->dry_run)
+        return plan_walls(launch) && launch_describe(launch) ? 0 : WRAP_FAILURE;
+    return run_recorded(launch);
+}
+
+int wrap_run(const struct wrap_options *options)
+{
+    arena_exit_status = WRAP_FAILURE;
+    fill_closed_streams();
+    /* If this were ignored, as a parent can arrange, no child could be waited for. */
+    signal(SIGCHLD, SIG_DFL);
+
+    struct launch launch = {.options = options, .has_gate = gate_is_supported && !options->no_gate};
+    int status = run(&launch);
+    remove_own_files(&launch);
+    rules_unload(&launch.rules);
+    arena_free(&launch.arena);
+    return status;
+}

@@ -1,0 +1,256 @@
+/* Stands in for a shell, and becomes that shell once the supervisor agrees. It holds no policy: under the gate its own
+ * exec is the question, and otherwise it asks over a socket. Whatever goes wrong, the shell does not start.
+ * It may use no more of libc than bare_x86_64.c has. */
+#include "supervisor/shim_protocol.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifdef __linux__
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+
+static const char *started_as(void)
+{
+    return (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr): that is how it is handed over */
+}
+
+static bool is_under_gate(uint32_t token)
+{
+    return prctl(GATE_PROBE, (unsigned long)token, 0UL, 0UL, 0UL) != 0 && errno == GATE_PRESENT;
+}
+#else
+#include <mach-o/dyld.h>
+
+static const char *started_as(void)
+{
+    static char path[PATH_MAX];
+    uint32_t size = sizeof path;
+    return _NSGetExecutablePath(path, &size) == 0 ? path : NULL;
+}
+
+static bool is_under_gate(uint32_t token)
+{
+    (void)token;
+    return false;
+}
+#endif
+
+enum { NOT_FOUND_STATUS = 127, LINGER_NS = 100 * 1000 * 1000 };
+
+struct settings {
+    uint32_t token;
+    const char *socket, *shell;
+};
+
+/* The question, on its way out. */
+struct sender {
+    int fd;
+    size_t held;
+    char bytes[16 * 1024];
+};
+
+static void say(const char *text)
+{
+    for (size_t done = 0, size = strlen(text); done < size;) {
+        ssize_t put = write(STDERR_FILENO, text + done, size - done);
+        if (put < 0)
+            return;
+        done += (size_t)put;
+    }
+}
+
+static _Noreturn void stop(int status)
+{
+    /* pexpect, which aider uses, drops the output of a child that has ended before it first looks. */
+    if (isatty(STDERR_FILENO))
+        nanosleep(&(struct timespec){.tv_nsec = LINGER_NS}, NULL);
+    _exit(status);
+}
+
+static _Noreturn void stop_unreachable(void)
+{
+    say("polrt blocked: this shell\n"
+        "Reason: its policy cannot be reached, as the polrt wrap that it belongs to has ended or is out of sight\n");
+    stop(BLOCKED_STATUS);
+}
+
+static const char *base_name(const char *path)
+{
+    const char *name = path;
+    for (; *path; path++)
+        if (*path == '/')
+            name = path + 1;
+    return name;
+}
+
+static const char *next_string(const char *text)
+{
+    return text + strlen(text) + 1;
+}
+
+/* `folder` need not end in NUL. A name that is not listed gets the first shell. */
+static bool read_settings(const char *folder, size_t length, const char *name, struct settings *out)
+{
+    /* It has room for the socket and three shells, and ends in enough NULs to end the list whatever was read. */
+    static char text[5 * PATH_MAX];
+    char path[PATH_MAX + sizeof "/" SHIM_SETTINGS];
+    if (length >= PATH_MAX)
+        return false;
+    memcpy(path, folder, length);
+    memcpy(path + length, "/" SHIM_SETTINGS, sizeof "/" SHIM_SETTINGS);
+
+    int fd = open(path, O_RDONLY);
+    if (fd < 0)
+        return false;
+    ssize_t size = read(fd, text, sizeof text - 3);
+    close(fd);
+    if (size <= (ssize_t)sizeof out->token)
+        return false;
+
+    memcpy(&out->token, text, sizeof out->token);
+    out->socket = text + sizeof out->token;
+    out->shell = NULL;
+    for (const char *link = next_string(out->socket); *link; link = next_string(next_string(link)))
+        if (!out->shell || strncmp(link, name, PATH_MAX) == 0)
+            out->shell = next_string(link);
+    return out->shell != NULL;
+}
+
+static struct settings find_settings(const char *argv0)
+{
+    struct settings settings;
+    const char *link = started_as(), *name = link ? base_name(link) : NULL;
+    if (name != link && read_settings(link, (size_t)(name - link), name, &settings))
+        return settings;
+
+    const char *folder = getenv(SHIM_FOLDER_VARIABLE);
+    if (!folder || !read_settings(folder, strlen(folder), base_name(argv0), &settings))
+        stop_unreachable();
+    return settings;
+}
+
+static int connect_to(const char *path)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (strlen(path) >= sizeof address.sun_path)
+        stop_unreachable();
+    memcpy(address.sun_path, path, strlen(path));
+
+    /* With stderr closed the socket could take its number, and be sent the reason. */
+    int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+    if (fd == STDERR_FILENO) {
+        fd = dup(fd);
+        close(STDERR_FILENO);
+    }
+    if (fd < 0 || connect(fd, (const struct sockaddr *)&address, sizeof address) != 0)
+        stop_unreachable();
+    return fd;
+}
+
+static void flush(struct sender *sender)
+{
+    for (size_t sent = 0; sent < sender->held;) {
+        ssize_t put = send(sender->fd, sender->bytes + sent, sender->held - sent, MSG_NOSIGNAL);
+        if (put < 0)
+            stop_unreachable();
+        sent += (size_t)put;
+    }
+    sender->held = 0;
+}
+
+static void put_bytes(struct sender *sender, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (sender->held == sizeof sender->bytes)
+            flush(sender);
+        sender->bytes[sender->held++] = ((const char *)bytes)[i];
+    }
+}
+
+static void put_string(struct sender *sender, const char *text)
+{
+    put_bytes(sender, text, strlen(text) + 1);
+}
+
+/* Returns the socket. */
+static int ask(const struct settings *settings, char *const *argv)
+{
+    static struct sender sender;
+    char cwd[PATH_MAX];
+    if (!getcwd(cwd, sizeof cwd))
+        cwd[0] = '\0';
+    struct stat status = {0};
+    fstat(STDERR_FILENO, &status);
+    struct shim_header header = {(uint64_t)status.st_dev, status.st_ino};
+
+    uint32_t length = (uint32_t)(sizeof header + strlen(cwd) + 1 + strlen(settings->shell) + 1);
+    for (char *const *word = argv; *word; word++)
+        length += (uint32_t)strlen(*word) + 1;
+
+    sender.fd = connect_to(settings->socket);
+    put_bytes(&sender, &length, sizeof length);
+    put_bytes(&sender, &header, sizeof header);
+    put_string(&sender, cwd);
+    put_string(&sender, settings->shell);
+    for (char *const *word = argv; *word; word++)
+        put_string(&sender, *word);
+    flush(&sender);
+    return sender.fd;
+}
+
+/* Passes the reply's text on as it comes, since a command that waits for approval says so first. */
+static bool hears_yes(int fd)
+{
+    char reply[1024];
+    for (bool text_ended = false;;) {
+        ssize_t got = read(fd, reply, sizeof reply - 1);
+        if (got <= 0)
+            stop_unreachable();
+        if (text_ended)
+            return reply[0] == SHIM_GO;
+        reply[got] = '\0';
+        say(reply);
+        size_t length = strlen(reply);
+        if (length + 1 < (size_t)got)
+            return reply[length + 1] == SHIM_GO;
+        text_ended = length < (size_t)got;
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 1)
+        return BLOCKED_STATUS;
+    struct settings settings = find_settings(argv[0]);
+
+    /* Whoever named the link by its path would have named the shell by its own, and the shell shows that in $0. */
+    if (base_name(argv[0]) != argv[0] && argv[0][0] != '-')
+        argv[0] = (char *)settings.shell;
+    if (!is_under_gate(settings.token)) {
+        int fd = ask(&settings, argv);
+        if (!hears_yes(fd))
+            stop(BLOCKED_STATUS);
+        close(fd);
+    }
+
+    execv(settings.shell, argv);
+    int error = errno;
+    if (error == ENOSYS)
+        stop_unreachable();
+    /* EPERM is from a gate, which has given its reason. */
+    if (error != EPERM) {
+        say(error == ENOENT ? "polrt: the real shell is missing: " : "polrt: the real shell cannot start: ");
+        say(settings.shell);
+        say("\n");
+    }
+    stop(error == ENOENT ? NOT_FOUND_STATUS : BLOCKED_STATUS);
+}

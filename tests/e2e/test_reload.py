@@ -1,0 +1,126 @@
+"""Saving the policy changes the command rules of a running wrap."""
+
+import pytest
+from wrapping import POLICY, WALLS, pending, records, wait_for, wrapped
+
+
+def denying(word, walls=WALLS):
+    return POLICY.replace("wipe *", f"echo {word}") + walls
+
+
+def in_place(path, text):
+    path.write_text(text)
+
+
+def by_rename(path, text):
+    path.with_suffix(".new").write_text(text)
+    path.with_suffix(".new").rename(path)
+
+
+def with_a_backup(path, text):
+    path.rename(path.with_suffix(".old"))
+    path.write_text(text)
+
+
+def blocked(wrap, *words):
+    return [word for word in words if wrap.line(f"echo {word}").status == 126]
+
+
+@pytest.mark.parametrize("save", [in_place, by_rename, with_a_backup])
+@pytest.mark.parametrize("name", [".stonewall.yml", "rules/included.yml"])
+def test_the_next_command_meets_the_saved_policy(world, save, name):
+    world.policy({"include": [name]})
+    path = world.policy(denying("a"), name)
+    with wrapped(world) as wrap:
+        for word in "bca":
+            save(path, denying(word))
+            assert blocked(wrap, "a", "b", "c") == [word]
+        assert wrap.log.count("reloaded") == 3 and "restart" not in wrap.log
+        assert wrap.line(f"echo >> {name}").status != 0
+    hashes = [record["policy_hash"] for record in records(world) if record["decision"] == "deny"]
+    assert len(set(hashes)) == 3
+
+
+def test_a_new_include_is_followed_too(world):
+    world.policy(WALLS)
+    with wrapped(world) as wrap:
+        world.policy("include: [more.yml]\n" + WALLS)
+        more = world.policy(denying("a", ""), "more.yml")
+        assert blocked(wrap, "a", "b") == ["a"]
+        assert wrap.line("echo >> more.yml").status != 0
+        by_rename(more, denying("b", ""))
+        assert blocked(wrap, "a", "b") == ["b"]
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [("polices: []\n", ".stonewall.yml:1:1"), ("", "is empty"), ("network: {allowed: []}\n", "'network'")],
+)
+def test_a_broken_edit_keeps_the_old_policy_and_says_so(world, text, cause):
+    path = world.policy(denying("a"))
+    with wrapped(world) as wrap:
+        path.write_text(text)
+        wait_for(lambda: "stays in force" in wrap.log)
+        assert blocked(wrap, "a", "b") == ["a"] and wrap.log.count("stays in force") == 1 and cause in wrap.log
+        path.write_text(denying("b"))
+        assert blocked(wrap, "a", "b") == ["b"]
+
+
+def test_a_missing_include_is_picked_up_when_it_appears(world):
+    world.policy(WALLS)
+    with wrapped(world) as wrap:
+        world.policy("include: [more.yml]\n" + WALLS)
+        wait_for(lambda: "stays in force" in wrap.log)
+        world.policy(denying("a", ""), "more.yml")
+        wait_for(lambda: blocked(wrap, "a") or pending(world))
+
+
+def test_a_change_to_the_walls_needs_a_restart(world):
+    world.policy(denying("a"))
+    with wrapped(world) as wrap:
+        world.policy(denying("b", WALLS.replace(".env", ".env, secrets")))
+        assert blocked(wrap, "a", "b") == ["b"] and "needs a restart" in wrap.log
+
+
+def test_a_compiled_policy_is_reloaded_too(world):
+    def compile_denying(word):
+        world.polc(world.policy(denying(word), "source.yml"), "-o", world.root / "policy.bin", status=0)
+
+    compile_denying("a")
+    with wrapped(world, "-p", world.root / "policy.bin") as wrap:
+        compile_denying("b")
+        assert blocked(wrap, "a", "b") == ["b"]
+        (world.root / "policy.bin").write_bytes(b"")
+        assert blocked(wrap, "a", "b") == ["b"]
+
+
+@pytest.mark.parametrize("verb, expected", [("approve", ["b"]), ("deny", ["a"])])
+def test_without_a_sandbox_a_reload_waits_for_approval(world, verb, expected):
+    world.policy(denying("a", ""))
+    world.policy(denying("b", ""), "wanted.yml")
+    with wrapped(world) as wrap:
+        wrap.line("cp wanted.yml .stonewall.yml")
+        assert blocked(wrap, "a", "b") == ["a"]
+        (question,) = pending(world)
+        assert question["tool"] == "reload" and f"polrt approve {question['id']}" in wrap.log
+        world.polrt(verb, question["id"], status=0)
+        assert blocked(wrap, "a", "b") == expected
+
+
+def test_an_approval_is_for_the_edit_that_was_asked_about(world):
+    world.policy(denying("a", ""))
+    with wrapped(world) as wrap:
+        world.policy(denying("b", ""))
+        (first,) = wait_for(lambda: pending(world))
+        world.policy(denying("c", ""))
+        assert blocked(wrap, "a", "b", "c") == ["a"]
+        world.polrt("approve", first["id"], status=1)
+        world.policy(denying("a", ""))
+        assert blocked(wrap, "a", "b", "c") == ["a"] and pending(world) == []
+
+
+def test_a_floor_that_appears_applies(world):
+    world.policy(denying("a"))
+    with wrapped(world) as wrap:
+        world.policy(denying("b", ""), world.config / "polc/policy.yml")
+        assert blocked(wrap, "a", "b", "c") == ["a", "b"]
