@@ -23,6 +23,9 @@ struct span {
     uint32_t line, column, length;
 };
 
+/* The length of a span that runs on to later lines. */
+#define SPAN_TO_LINE_END UINT32_MAX
+
 /* For a message about no place in particular. */
 #define NO_SPAN ((struct span){0})
 

@@ -10,6 +10,11 @@
 
 static const char white_space[] = " \t\n\v\f\r";
 
+static bool is_plain(const struct node *node)
+{
+    return node->kind == NODE_SCALAR && !node->quoted;
+}
+
 bool text_is_blank(const char *text)
 {
     return text[strspn(text, white_space)] == '\0';
@@ -44,7 +49,7 @@ bool read_mismatch(const struct reader *reader, struct field field, const char *
         break;
     case NODE_SCALAR:
         diag_error(reader->diag, node->span, "%s must be %s, not %s'%s'", title, wanted,
-                   node->quoted ? "the text " : "", node->text);
+                   node->quoted ? "the quoted text " : "", node->text);
         break;
     case NODE_LIST:
         diag_error(reader->diag, node->span, "%s must be %s, not a list", title, wanted);
@@ -152,13 +157,43 @@ void read_pairs(const struct reader *reader, struct field field, field_reader *e
         each(reader, field_of(field.node->members.items[i]), target);
 }
 
+/* Taken as one item, a mistyped list would match nothing and protect nothing. */
+static bool report_mistyped_list(const struct reader *reader, struct field field)
+{
+    const struct node *node = field.node;
+    if (!is_plain(node))
+        return false;
+
+    bool commas = strchr(node->text, ',') && !strchr(node->text, '{');
+    bool several_lines = node->span.length == SPAN_TO_LINE_END;
+    bool tight_dash = node->text[0] == '-' && node->span.line > field.span.line;
+    if (!commas && !several_lines && !tight_dash)
+        return false;
+    diag_error(reader->diag, node->span,
+               "this looks like a list, but YAML reads it as one value; write [a, b], or start each line with a dash "
+               "and an ordinary space, or put one value in quotes");
+    return true;
+}
+
+/* Text that is pasted from a web page or a document. */
+static void warn_of_lookalikes(const struct reader *reader, const struct node *node)
+{
+    if (node->kind != NODE_SCALAR)
+        return;
+    if (strstr(node->text, NO_BREAK_SPACE))
+        diag_warning(reader->diag, node->span, "this holds a no-break space, which does not match an ordinary one");
+    if (is_plain(node) && (strstr(node->text, "\u201c") == node->text || strstr(node->text, "\u2018") == node->text))
+        diag_warning(reader->diag, node->span, "curly quotes are part of the text; use straight ones");
+}
+
 void read_list(const struct reader *reader, struct field field, field_reader *each, void *target)
 {
     const struct node *list = field.node;
 
-    if (list->kind == NODE_NULL)
+    if (list->kind == NODE_NULL || report_mistyped_list(reader, field))
         return;
     if (list->kind != NODE_LIST) {
+        warn_of_lookalikes(reader, list);
         each(reader, field, target);
         return;
     }
@@ -166,16 +201,12 @@ void read_list(const struct reader *reader, struct field field, field_reader *ea
     for (size_t i = 0; i < list->members.count && reader->diag->errors <= DIAG_MAX_ERRORS_SHOWN; i++) {
         field.node = list->members.items[i].value;
         field.span = field.node->span;
+        warn_of_lookalikes(reader, field.node);
         each(reader, field, target);
     }
 }
 
 /* ---- Scalars ---- */
-
-static bool is_plain(const struct node *node)
-{
-    return node->kind == NODE_SCALAR && !node->quoted;
-}
 
 bool read_text(const struct reader *reader, struct field field, struct item *out)
 {

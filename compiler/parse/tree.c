@@ -35,7 +35,7 @@ static struct span span_between(const struct builder *builder, yaml_mark_t start
         .source = builder->source,
         .line = (uint32_t)start.line + 1,
         .column = (uint32_t)start.column + 1,
-        .length = end.line == start.line ? (uint32_t)(end.column - start.column) : UINT32_MAX,
+        .length = end.line == start.line ? (uint32_t)(end.column - start.column) : SPAN_TO_LINE_END,
     };
 }
 
@@ -45,6 +45,16 @@ static struct span event_span(const struct builder *builder)
 }
 
 /* ---- Syntax errors ---- */
+
+/* Counted from 0, as libyaml does. */
+static const char *line_text(const struct builder *builder, size_t number)
+{
+    const struct source *source = builder->source;
+    if (number >= source->line_count)
+        return "";
+    size_t end = number + 1 < source->line_count ? source->line_starts[number + 1] : source->size;
+    return arena_copy(builder->arena, source->text + source->line_starts[number], end - source->line_starts[number]);
+}
 
 /* The usual cause behind libyaml's words. */
 static const char *syntax_advice(const struct builder *builder)
@@ -59,15 +69,15 @@ static const char *syntax_advice(const struct builder *builder)
         {"expected key", "; check the indentation and the quotes"},
         {"expected '-'", "; check the indentation and the quotes"},
     };
-    const struct source *source = builder->source;
-    size_t line = builder->parser.problem_mark.line;
+    size_t number = builder->parser.problem_mark.line;
+    const char *line = line_text(builder, number);
 
-    for (size_t at = line < source->line_count ? source->line_starts[line] : source->size; at < source->size; at++) {
-        if (source->text[at] == '\t')
-            return "; YAML is indented with spaces, not tabs";
-        if (source->text[at] != ' ')
-            break;
-    }
+    if (line[strspn(line, " ")] == '\t')
+        return "; YAML is indented with spaces, not tabs";
+    if (strncmp(line, "```", strlen("```")) == 0)
+        return "; remove the Markdown fence";
+    if (strstr(line, NO_BREAK_SPACE) || (number > 0 && strstr(line_text(builder, number - 1), NO_BREAK_SPACE)))
+        return "; this line or the one before has a no-break space, which YAML does not take for a space";
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
         if (strstr(builder->parser.problem, causes[i].problem))
             return causes[i].advice;

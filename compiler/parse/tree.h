@@ -7,6 +7,8 @@
 
 #include <stdbool.h>
 
+#define NO_BREAK_SPACE "\u00a0"
+
 enum node_kind {
     NODE_BROKEN, /* already reported, so say no more about it */
     NODE_NULL,
