@@ -119,7 +119,7 @@ static bool read_keys(const struct reader *reader, struct field field, const str
     for (size_t i = 0; i < field.node->members.count; i++) {
         struct member member = field.node->members.items[i];
         const struct key *key = find_key(keys, member.key->text);
-        if (key && skip_nulls && !key->required && member.value->kind == NODE_NULL)
+        if (key && skip_nulls && !key->required && !key->needs_value && member.value->kind == NODE_NULL)
             continue;
         if (key) {
             struct field value = field_of(member);

@@ -38,6 +38,7 @@ struct key {
     size_t offset;
     int tag; /* for a reader that serves several keys */
     bool required;
+    bool needs_value; /* its reader sees a null even in a sparse mapping */
 };
 
 /* A table of these ends with a row of zeros. */

@@ -107,7 +107,7 @@ static void key_call_count(const struct reader *reader, struct field field, void
 
 static const struct key when_keys[] = {
     {.name = "default", .read = key_bool, .offset = offsetof(struct when, always)},
-    {.name = "command", .read = key_command, .offset = offsetof(struct when, conditions)},
+    {.name = "command", .read = key_command, .offset = offsetof(struct when, conditions), .needs_value = true},
     {.name = "command_matches", .read = key_texts, PATTERNS(WHEN_COMMAND_MATCHES)},
     {.name = "command_contains", .read = key_command_contains, PATTERNS(WHEN_COMMAND_CONTAINS)},
     {.name = "command_regex", .read = key_texts, PATTERNS(WHEN_COMMAND_REGEX)},
