@@ -95,7 +95,12 @@ bool audit_time_parse(const char *text, int64_t now_ms, struct audit_time *out)
 
 static bool line_has(const void *line, const struct audit_term *term)
 {
-    return (term->key ? strstr(line, term->trace) : strcasestr(line, term->trace)) != NULL;
+    if (term->key)
+        return strstr(line, term->trace) != NULL;
+
+    /* Every line has "enforce" and hashes, which are not searched, so a hit there is not worth a parse. */
+    const char *hit = strcasestr(line, term->trace), *mode = hit ? strstr(line, ",\"mode\":\"") : NULL;
+    return hit && (!mode || hit < mode);
 }
 
 static bool record_has(const void *record, const struct audit_term *term)

@@ -24,12 +24,12 @@ class Log:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.files.append(self.folder / f"{day}.{len(self.files) + 1:06}.jsonl")
 
-    def line(self, command, time="2026-03-01T12:00:00.000Z", **members):
+    def line(self, command, time="2026-03-01T12:00:00.000Z", mode="enforce", **members):
         if not self.files or not self.files[-1].name.startswith(time[:10]):
             self.rotate(time[:10])
         self.seq += 1
         record = {"v": 1, "seq": self.seq, "time": time, "agent": "claude", "tool": "exec", "command": command}
-        record |= {"decision": "allow", "mode": "enforce", **members, "prev": self.hash}
+        record |= {"decision": "allow", **members, "mode": mode, "prev": self.hash}
         line = seal({key: value for key, value in record.items() if value is not None})
         self.hash = line[-67:-3]
         return line
