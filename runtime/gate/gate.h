@@ -29,6 +29,9 @@ struct gate_settings {
 /* Takes over the listener. */
 struct gate *gate_open(struct supervisor *supervisor, int listener, const struct gate_settings *settings);
 
+/* Whether this machine kept the gate from reading even the agent's own exec, which it then refused. Takes NULL too. */
+bool gate_is_blind(const struct gate *gate);
+
 /* From then on every exec in the tree fails. Close it only when none of its requests is waiting. Takes NULL too. */
 void gate_close(struct gate *gate);
 

@@ -30,6 +30,7 @@ struct gate {
     int listener;
     struct stamp shim, stage;
     struct program_memo memo;
+    bool has_read, has_failed_to_read; /* some process's arguments */
 };
 
 /* One execve that waits. */
@@ -178,7 +179,9 @@ static void examine(struct gate *gate, struct request *request, const struct exe
 
     /* Most likely a miss in a search of PATH. The kernel has the last word on it, unless that could skip a check. */
     if (!found) {
-        bool harmless = !settings->refuses_program && judge_is_harmless(gate->supervisor, request, &execution);
+        bool could_look = error != EMFILE && error != ENFILE && error != ENOMEM;
+        bool harmless =
+            could_look && !settings->refuses_program && judge_is_harmless(gate->supervisor, request, &execution);
         finish_unjudged(request, harmless ? 0 : error);
         return;
     }
@@ -219,11 +222,13 @@ static void on_exec(void *context, short events)
 
     struct exec_arguments arguments;
     if (arguments_read(&request->arena, (pid_t)notice.pid, &notice.data, &arguments)) {
+        gate->has_read = true;
         held->argv = arguments.argv;
         examine(gate, request, &arguments);
     } else if (errno == EFAULT || errno == E2BIG || errno == ENAMETOOLONG) {
         finish_unjudged(request, errno);
     } else {
+        gate->has_failed_to_read = true;
         refuse_unreadable(request, errno);
     }
 }
@@ -244,6 +249,11 @@ struct gate *gate_open(struct supervisor *supervisor, int listener, const struct
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
     loop_add(&supervisor->loop, &gate->source);
     return gate;
+}
+
+bool gate_is_blind(const struct gate *gate)
+{
+    return gate && gate->has_failed_to_read && !gate->has_read;
 }
 
 void gate_close(struct gate *gate)

@@ -21,6 +21,12 @@ struct gate *gate_open(struct supervisor *supervisor, int listener, const struct
     return NULL;
 }
 
+bool gate_is_blind(const struct gate *gate)
+{
+    (void)gate;
+    return false;
+}
+
 void gate_close(struct gate *gate)
 {
     (void)gate;

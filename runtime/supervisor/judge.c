@@ -26,7 +26,7 @@ static uint32_t count_calls(void *context, const char *tool, uint64_t window_ms)
     if (strcmp(tool, "exec") != 0)
         return 0;
     if (trial->request->kind == REQUEST_EXEC)
-        lineage_has_line(&supervisor->lineage, trial->request->pid, &earlier);
+        lineage_has_line(&supervisor->lineage, trial->request->pid, true, &earlier);
 
     int64_t since = loop_now() - (int64_t)window_ms;
     uint32_t count = 0;
@@ -92,6 +92,14 @@ static bool launches_agent(const struct supervisor *supervisor, pid_t pid)
                                         process_facts(pid, &facts) && facts.parent == supervisor->agent);
 }
 
+/* Below the line that launched it, an agent's lines must still meet the whole policy, while make's and git's must not.
+ * What tells them apart is that agents run bash or $SHELL, and other programs run sh. */
+static bool is_nested(struct supervisor *supervisor, pid_t pid, const char *shell)
+{
+    uint64_t calls;
+    return lineage_has_line(&supervisor->lineage, pid, strcmp(words_base_name(shell), "sh") == 0, &calls);
+}
+
 static void describe_setting(const struct supervisor *supervisor, const struct execution *execution,
                              struct polrt_call *call)
 {
@@ -109,9 +117,8 @@ static void describe(struct trial *trial, const struct execution *execution)
     struct polrt_call *call = &request->call;
     describe_setting(supervisor, execution, call);
 
-    uint64_t calls;
     const char *line = execution->shell_argv ? shell_line(execution->executable, execution->shell_argv) : NULL;
-    if (line && !lineage_has_line(&supervisor->lineage, request->pid, &calls)) {
+    if (line && !is_nested(supervisor, request->pid, execution->path)) {
         request->kind = launches_agent(supervisor, request->pid) ? REQUEST_LAUNCH_LINE : REQUEST_LINE;
         call->command = line;
         add_reading(trial, NULL, NULL);

@@ -130,14 +130,15 @@ static bool is_in_family(const struct ancestor *ancestor, const struct family *f
     return false;
 }
 
-bool lineage_has_line(struct lineage *lineage, pid_t pid, uint64_t *calls)
+bool lineage_has_line(struct lineage *lineage, pid_t pid, bool launch_counts, uint64_t *calls)
 {
     struct family family;
     trace_family(lineage, pid, &family);
 
-    for (size_t i = 0; i < lineage->known.count; i++) {
+    for (size_t i = lineage->known.count; i-- > 0;) {
         const struct ancestor *ancestor = &lineage->known.items[i];
-        if (ancestor->kind == REQUEST_LINE && is_in_family(ancestor, &family)) {
+        bool is_line = ancestor->kind == REQUEST_LINE || (ancestor->kind == REQUEST_LAUNCH_LINE && launch_counts);
+        if (is_line && is_in_family(ancestor, &family)) {
             *calls = ancestor->calls;
             return true;
         }

@@ -17,8 +17,8 @@ void lineage_free(struct lineage *lineage);
 void lineage_remember(struct lineage *lineage, struct request *request, bool allowed, uint64_t calls);
 
 /* Whether `pid` runs a command line that was judged, or descends from one that does. If so, gives that line's `calls`.
- */
-bool lineage_has_line(struct lineage *lineage, pid_t pid, uint64_t *calls);
+ * The line that launched the agent is one only if `launch_counts`. */
+bool lineage_has_line(struct lineage *lineage, pid_t pid, bool launch_counts, uint64_t *calls);
 
 /* Whether all that would stop this request was already let through in one of its ancestors. */
 bool lineage_covers(struct lineage *lineage, struct request *request);

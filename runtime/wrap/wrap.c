@@ -232,6 +232,7 @@ static int run_agent(struct launch *launch)
     janitor_dismiss(&janitor, &supervisor->loop);
     size_t leftovers = agent_end_leftovers(&launch->agent);
     approvals_abandon(supervisor->approvals, NULL);
+    int status = gate_is_blind(gate) ? WRAP_FAILURE : launch->agent.status;
     gate_close(gate);
     sandbox_finish(launch->sandbox, &launch->report);
 
@@ -239,7 +240,7 @@ static int run_agent(struct launch *launch)
     if (leftovers > 0)
         supervisor_say("ended %zu %s that the agent left running", leftovers, leftovers == 1 ? "process" : "processes");
     supervisor_print_summary(supervisor);
-    return launch->agent.status;
+    return status;
 }
 
 static int supervise(struct launch *launch, struct audit *audit)

@@ -1,8 +1,11 @@
 """The exec gate: every exec in the tree is judged, whoever makes it and however."""
 
+import ctypes
+import errno
 import platform
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from wrapping import POLICY, PYTHON, WALLS, both_channels, project_stub, records, wait_for, wrapped
@@ -164,9 +167,9 @@ def test_a_background_job_still_belongs_to_its_line(world):
 @pytest.mark.parametrize("launcher", [[], ["timeout", "60"]])
 def test_a_line_that_starts_the_agent_does_not_excuse_the_agents_lines(world, launcher):
     world.policy(DENY_BY_DEFAULT)
-    world.stub("build", "sh -c 'touch made'")
-    result = world.polrt("wrap", *launcher, "sh", "-c", "build it; echo $?", status=0)
-    assert result.stdout == "126\n" and not (world.project / "made").exists()
+    world.stub("build", "$SHELL -c 'touch by-agent'; /bin/sh -c 'touch by-helper'")
+    world.polrt("wrap", *launcher, "sh", "-c", "build it; echo done", status=0)
+    assert [path.name for path in world.project.glob("by-*")] == ["by-helper"]
 
 
 def test_the_agent_is_judged_but_not_the_users_prompt(world):
@@ -184,6 +187,47 @@ def test_without_the_gate_only_the_shim_judges(world):
     with wrapped(world, "--no-gate") as wrap:
         assert wrap.run("/bin/sh", "-c", "wipe disk").status == 0 and wipe.ran
         assert "--no-gate" in wrap.log
+
+
+def forbidding(*calls):
+    """A preexec_fn that refuses these system calls, as a container or a hardened kernel does."""
+
+    def install():
+        seccomp = ctypes.CDLL("libseccomp.so.2")
+        seccomp.seccomp_init.restype = ctypes.c_void_p
+        rules = ctypes.c_void_p(seccomp.seccomp_init(0x7FFF0000))
+        for call in calls:
+            seccomp.seccomp_rule_add(rules, 0x50000 | errno.EPERM, seccomp.seccomp_syscall_resolve_name(call.encode()), 0)
+        assert seccomp.seccomp_load(rules) == 0
+
+    return install
+
+
+@pytest.mark.parametrize("call", ["seccomp", "process_vm_readv"])
+def test_where_the_gate_cannot_be_had_it_names_the_way_out(world, call):
+    world.policy(POLICY)
+    assert "--no-gate" in world.polrt("wrap", "touch", "ran", preexec_fn=forbidding(call), status=125).stderr
+    assert not (world.project / "ran").exists()
+    world.polrt("wrap", "--no-gate", "touch", "ran", preexec_fn=forbidding(call), status=0)
+
+
+def test_blocks_and_explains_without_ptrace(world):
+    world.policy(POLICY)
+    wipe = world.stub("wipe")
+    agent = world.write("agent", "/bin/sh -c 'wipe disk' 2>&1; echo $?\n")
+    # LeakSanitizer needs ptrace too.
+    options = {"preexec_fn": forbidding("ptrace", "pidfd_getfd"), "env": {"LSAN_OPTIONS": "detect_leaks=0"}}
+    output = world.polrt("wrap", "/bin/sh", agent, status=0, **options).stdout
+    assert "Reason: Wiping is forbidden" in output and output.endswith("\n126\n") and not wipe.ran
+
+
+@pytest.mark.parametrize("mode", ["enforce", "monitor"])
+def test_an_unlisted_program_is_refused_with_the_reason_in_any_mode(world, mode):
+    world.policy(POLICY + "bin: {allowed: [bash]}\n")
+    world.write("tool", Path("/usr/bin/touch").read_bytes()).chmod(0o755)
+    agent = world.write("agent", '$SHELL -c "./tool ran"\n')
+    result = world.polrt("wrap", "--mode", mode, "bash", agent, env={"SHELL": "/bin/sh"}, status=126)
+    assert "is not in bin.allowed" in result.stderr and not (world.project / "ran").exists()
 
 
 SURVIVOR = """

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pexpect
 import pytest
+from tls_server import make_certificate, serving
 from wrapping import POLICY, PYTHON, WALLS, both_channels, records, wait_for, wrapped
 
 with_and_without_walls = pytest.mark.parametrize("walls", ["", WALLS], ids=["no walls", "walls"])
@@ -88,6 +89,22 @@ def test_on_a_terminal_a_first_run_proposes_a_policy(world, answer):
     policy = world.project / ".stonewall.yml"
     assert policy.exists() == (answer == "y")
     assert "builtin:" in shown and (answer != "y" or policy.read_text() in shown)
+
+
+def test_offers_the_review_of_a_remote_include_on_a_terminal_only(world):
+    wrap = [world.programs / "polrt", "wrap", "--", "sh", "-c", "wipe disk"]
+    world.env["SSL_CERT_FILE"] = make_certificate(world.root, "server")
+    with serving(world.env["SSL_CERT_FILE"]) as server:
+        server.routes["/team.yml"] = POLICY
+        world.policy({"include": [f"{server.url}/team.yml"]})
+        assert "--update" in world.run(*wrap, status=125).stderr and not server.requests
+        for answer, status in (("n", 125), ("y", 126)):
+            child = world.terminal(*wrap)
+            child.expect_exact("[y/N]")
+            child.sendline(answer)
+            child.read()
+            assert child.wait() == status
+    world.run(*wrap, status=126)
 
 
 def test_colour_is_for_terminals_that_want_it(world):
