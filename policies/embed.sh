@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints the C table that compiler/load/builtin.h declares, with one row for each NAME.yml given.
+# Prints the C table that compiler/load/builtin.h declares, with one row for each policies/NAME.yml given.
 set -eu
 
 echo '#include "load/builtin.h"'
@@ -17,6 +17,7 @@ echo 'const struct builtin builtins[] = {'
 number=0
 for file; do
     number=$((number + 1))
-    echo "{\"builtin:$(basename "$file" .yml)\", (const char *)text_$number, sizeof text_$number - 1},"
+    name=${file##*policies/}
+    echo "{\"builtin:${name%.yml}\", (const char *)text_$number, sizeof text_$number - 1},"
 done
 echo '{0}};'

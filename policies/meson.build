@@ -1,6 +1,16 @@
 # Each NAME.yml listed here becomes builtin:NAME. `polc --list` keeps this order.
 builtin_names = [
   'standard',
+  'standard/data',
+  'standard/system',
+  'standard/credentials',
+  'standard/remote-code',
+  'standard/persistence',
+  'standard/git',
+  'standard/databases',
+  'standard/infrastructure',
+  'standard/publishing',
+  'standard/guard',
   'aider',
   'claude',
   'cline',

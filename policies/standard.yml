@@ -1,11 +1,18 @@
+policy:
+  name: Standard
+  description: Stops destructive commands, and asks about risky ones. Everything else is allowed.
+
+# Each topic holds one policy, named as its file is. To switch one off: policies: [{name: standard/git, enabled: false}]
+include:
+  - builtin:standard/data
+  - builtin:standard/system
+  - builtin:standard/credentials
+  - builtin:standard/remote-code
+  - builtin:standard/persistence
+  - builtin:standard/git
+  - builtin:standard/databases
+  - builtin:standard/infrastructure
+  - builtin:standard/publishing
+  - builtin:standard/guard
+
 default_action: allow
-policies:
-  - name: protect-data
-    match: {tool: exec}
-    rules:
-      - action: deny
-        when:
-          command_matches: ["rm -rf /", "rm -rf ~"]
-        message: This would delete data outside the project. Name the files inside the project instead.
-tests:
-  - {name: the root folder, tool: exec, params: {command: rm -rf /}, expect: deny}

@@ -13,7 +13,7 @@ def test_includes_nest_and_verdicts_name_the_file(world):
     world.write("rules/more/up.yml", "include: ../all.yml")
     world.policy("include: [rules/more/up.yml, builtin:standard]")
     assert judgement(world, "deploy now")["source"] == "rules/deep/deploy.yml:6"
-    assert judgement(world, "rm -rf /")["source"].startswith("builtin:standard:")
+    assert judgement(world, "rm -rf /")["source"].startswith("builtin:standard/data:")
 
 
 def test_a_file_in_the_home_folder_keeps_its_tilde(world):

@@ -1,0 +1,45 @@
+policy:
+  name: Databases
+  description: Dropping or emptying databases and tables.
+
+default_action: allow
+policies:
+  - name: standard/databases
+    match: {tool: exec}
+    rules:
+      - action: ask
+        when:
+          command:
+            - program: &sql_clients
+                [psql, pgcli, mysql, mariadb, mycli, sqlite3, sqlite, duckdb, sqlcmd, sqlplus, cqlsh, clickhouse*, cockroach,
+                 snowsql, snow, bq, trino, usql, turso, wrangler]
+              # Text in an SQL string or comment is passed over.
+              text: '(?i)(?:''[^''\n]*''|(?<!\S)-- [^\n]*|/\*.*?\*/)(*SKIP)(*FAIL)|\bdrop\s+(?:database|schema|table|keyspace|owned|column)\b|\btruncate\s+[\w"`]|\bdelete\s+from\s(?![^;]*\bwhere\s+(?!(?:1\s*=\s*1|true)\s*(?:;|$)))|\bupdate\s+\S+\s+set\s(?![^;]*\bwhere\b)'
+              without_operands: ":memory:"
+            - {program: [dropdb, dropuser, pg_dropcluster, pg_resetwal], without_options: &help [--help, --version]}
+            - {program: pg_restore, any_option: [-c, --clean], without_options: [-l, --list]}
+            - {program: [mysqladmin, mariadb-admin], subcommand: drop}
+            - {program: [mongo, mongosh], text: '\.(dropDatabase|drop)\(|\.(deleteMany|remove)\(\s*(\{\s*\})?\s*\)'}
+            - {program: mongorestore, options: --drop, without_options: --dryRun}
+            - {program: [redis-cli, valkey-cli, keydb-cli], text: '(?im)(^|(?<!get|help|docs|info) )(flushall|flushdb|shutdown)( |$)'}
+            - {program: etcdctl, subcommand: del, any_option: [--prefix, --from-key]}
+            - {program: [kafka-topics*, kafka-consumer-groups*], options: --delete}
+            - {program: rabbitmqctl, subcommand: [reset, force_reset, "delete_*", purge_queue]}
+            - {program: curl, options: -X=DELETE, operands: "*:9200/*", without_operands: "*/_doc/*"}
+        message: >-
+          This destroys stored data, and the database may not be a scratch one.
+          Use a WHERE clause, a migration or a database that you made for the test.
+
+      - action: ask
+        when:
+          command:
+            - {program: [rails, rake], operands: ["db:drop*", "db:reset", "db:purge*", "db:migrate:reset"], without_text: RAILS_ENV=test}
+            - {program: prisma, subcommand: migrate reset, without_options: *help}
+            - {program: prisma, any_option: [--force-reset, --accept-data-loss]}
+            - {program: [python*, django-admin, manage.py], text: '(^|manage\.py )(flush|reset_db)( |$)', without_options: *help}
+            - {program: php, subcommand: ["artisan migrate:fresh", "artisan migrate:reset", "artisan db:wipe"]}
+            - {program: supabase, subcommand: db reset, without_options: *help}
+            - {program: mix, subcommand: [ecto.drop, ecto.reset]}
+            - {program: flyway, operands: clean}
+            - {program: heroku, subcommand: "pg:reset"}
+        message: This empties the application's database. Add a migration instead.

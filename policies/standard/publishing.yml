@@ -1,0 +1,27 @@
+policy:
+  name: Publishing
+  description: Releasing or withdrawing packages and images.
+
+default_action: allow
+policies:
+  - name: standard/publishing
+    match: {tool: exec}
+    rules:
+      - action: ask
+        when:
+          command:
+            - program: [npm, pnpm, yarn, bun, deno, jsr, lerna, changeset, vsce, cargo, poetry, uv, hatch, flit, pdm, maturin]
+              subcommand: [publish, npm publish, unpublish, deprecate, yank, owner add, owner rm]
+              without_options: &rehearsal [--dry-run, --help, -h]
+            - {program: twine, subcommand: upload, without_options: *rehearsal}
+            - {program: python*, any_option: -m=twine, operands: upload, without_operands: [--help, -h]}
+            - {program: [gem, nuget, dotnet, pod, helm], subcommand: [push, yank, nuget push, nuget delete, trunk push], without_options: *rehearsal}
+            - {program: [mvn, mvnw, gradle, gradlew], operands: [deploy, "release:perform", publish], without_options: *rehearsal}
+            - {program: [mix, dart, flutter], subcommand: [hex.publish, pub publish], without_options: *rehearsal}
+            - {program: [docker, podman, nerdctl], subcommand: [push, image push, compose push], without_options: *rehearsal}
+            - {program: [docker, podman], subcommand: [build, buildx build], options: --push}
+            - {program: gh, subcommand: [release create, gist create], without_options: [--draft, --help, -h]}
+            - {program: [vercel, netlify], options: --prod, without_subcommand: build, without_options: *rehearsal}
+        message: >-
+          Others can fetch what is published at once, and it cannot be taken back.
+          Build it or use --dry-run, and leave the release to the user.
