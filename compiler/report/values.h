@@ -1,0 +1,28 @@
+/* Building JSON from users' text, and showing it as JSON or YAML. Running out of memory ends the program. */
+#ifndef REPORT_VALUES_H
+#define REPORT_VALUES_H
+
+#include "base/arena.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Any bytes as a string, and NULL as null. */
+json_t *value_text(const char *text);
+
+/* These take the value over. Text that is NULL is left out. */
+void value_set(json_t *object, const char *key, json_t *value);
+void value_set_text(json_t *object, const char *key, const char *text);
+void value_append(json_t *array, json_t *value);
+
+/* The object or array under `key`, which is made if it is not there. */
+json_t *value_object_at(json_t *object, const char *key);
+json_t *value_array_at(json_t *object, const char *key);
+
+/* Prints one line, and releases the value. */
+void value_print(FILE *out, json_t *value);
+
+/* A YAML scalar that means `text`, and is safe on a terminal. */
+const char *value_yaml(struct arena *arena, const char *text);
+
+#endif
