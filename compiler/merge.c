@@ -3,6 +3,8 @@
 #include "names.h"
 #include "suggest.h"
 
+#include <string.h>
+
 /* Each suggestion reads every name, so a file of nothing but mistakes would take quadratic time. */
 enum { MAX_ERRORS_WITH_SUGGESTIONS = 20 };
 
@@ -16,15 +18,29 @@ struct merger {
 
 /* ---- Policies ---- */
 
-static void report_unknown_switch(const struct merger *merger, struct item name)
+static void report_unknown(const struct merger *merger, struct item name, const char *purpose)
 {
     struct suggestion suggestion = {.word = name.text};
     if (merger->diag->errors < MAX_ERRORS_WITH_SUGGESTIONS) {
         for (size_t i = 0; i < merger->document.policies.count; i++)
             suggest_consider(&suggestion, merger->document.policies.items[i].name.text);
     }
-    diag_error(merger->diag, name.span, "there is no included policy named '%s' to switch off%s", name.text,
+    diag_error(merger->diag, name.span, "there is no included policy named '%s' to %s%s", name.text, purpose,
                suggest_text(merger->arena, &suggestion, "; 'polc --print' shows their names"));
+}
+
+static void extend_policy(struct merger *merger, struct policy *earlier, const struct written_policy *written)
+{
+    const struct policy before = *earlier, *added = &written->policy;
+
+    if (written->has_settings || written->has_enabled || added->description)
+        diag_error(merger->diag, added->name.span, "with 'extend', a policy has only 'name' and 'rules'");
+    earlier->rules.count = earlier->rules.capacity = 0;
+    earlier->rules.items = NULL;
+    for (size_t i = 0; i < added->rules.count; i++)
+        LIST_PUSH(merger->arena, &earlier->rules, added->rules.items[i]);
+    for (size_t i = 0; i < before.rules.count; i++)
+        LIST_PUSH(merger->arena, &earlier->rules, before.rules.items[i]);
 }
 
 static void merge_policy(struct merger *merger, const struct written_policy *written)
@@ -33,11 +49,13 @@ static void merge_policy(struct merger *merger, const struct written_policy *wri
     struct policy *earlier = (struct policy *)names_get(&merger->policies, policy->name.text);
 
     if (!earlier) {
-        if (!written->has_rules && !policy->enabled && merger->complete)
-            report_unknown_switch(merger, policy->name);
+        if (merger->complete && (written->extends || (!written->has_rules && !policy->enabled)))
+            report_unknown(merger, policy->name, written->extends ? "extend" : "switch off");
         struct policy *slot = &merger->document.policies.items[merger->document.policies.count++];
         *slot = *policy;
         names_put(merger->arena, &merger->policies, policy->name.text, slot);
+    } else if (written->extends) {
+        extend_policy(merger, earlier, written);
     } else if (written->has_rules) {
         *earlier = *policy;
     } else if (written->has_enabled && (!policy->enabled || !written->has_settings)) {
@@ -114,7 +132,9 @@ static void merge_settings(struct merger *merger, const file_list *files)
             merged->default_span = document->default_span;
             merged->default_action = document->default_action;
         }
-        if (files->items[i]->policies_span.source)
+        /* A built-in that wants a default says so. Those that only grant must not turn a policy into an allow-list. */
+        if (files->items[i]->policies_span.source &&
+            strncmp(files->items[i]->source->name, "builtin:", strlen("builtin:")) != 0)
             policies_span = files->items[i]->policies_span;
     }
     if (merged->default_span.source)

@@ -1,6 +1,7 @@
 compiler_include = include_directories('.')
 
 subdir('emit')
+subdir('report')
 
 compiler_needs = [base, engine, http, jansson, sodium, dependency('iconv'), dependency('yaml-0.1')]
 compiler_lib = static_library(
@@ -49,10 +50,11 @@ programs += {
       'cli/list.c',
       'cli/main.c',
       'cli/output.c',
+      'cli/reports.c',
       'cli/shared.c',
       'cli/test.c',
       'cli/update.c',
     ),
-    'dependencies': [compiler],
+    'dependencies': [compiler, report],
   },
 }

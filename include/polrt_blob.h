@@ -95,7 +95,7 @@ enum blob_rule_flag {
 
 struct blob_rule {
     uint32_t policy, line;
-    blob_string message;
+    blob_string file, message;
     uint32_t extra;             /* extra 0 is all zero */
     uint32_t fields;            /* 1 << enum blob_field, for each that it has */
     struct blob_range patterns; /* by field */
@@ -162,9 +162,10 @@ enum blob_field {
 /* How a pattern's text is read. */
 enum blob_form {
     BLOB_EXACT,     /* plain text, whole */
-    BLOB_GLOB,      /* whole; * and ? stop at a slash, and ** does not */
+    BLOB_GLOB,      /* whole; *, ? and classes stop at a slash, and ** does not */
+    BLOB_SHALLOW,   /* likewise, but there is no **, and a class may hold a slash */
     BLOB_PIECES,    /* the text between stars, in order, anywhere */
-    BLOB_PREFIX,    /* all but the last star is a plain prefix; failing that, BLOB_GLOB */
+    BLOB_PREFIX,    /* all but the last star is a plain prefix; failing that, BLOB_SHALLOW */
     BLOB_WILDCARD,  /* whole; * and ? match anything */
     BLOB_SUBSTRING, /* plain text, anywhere */
     BLOB_REGEX,     /* `detail` numbers it */

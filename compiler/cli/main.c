@@ -39,7 +39,12 @@ static const struct option_spec flags[FLAG_COUNT] = {
 
 static const struct mode modes[] = {
     {{"output", 'o', "FILE", "compile the policy into FILE"}, mode_output, POLICY, 0},
+    {{"explain", 0, "COMMAND", "the verdict on a command line, and why"}, mode_explain, POLICY, CALLER},
+    {{"explain-path", 0, "PATH", "the same for a path"}, mode_explain_path, POLICY, CALLER},
+    {{"explain-url", 0, "URL", "the same for a URL"}, mode_explain_url, POLICY, CALLER},
     {{"test", 0, NULL, "run the policy's tests"}, mode_test, POLICY, TAKES(SESSION) | TAKES(CWD)},
+    {{"print", 0, NULL, "show the merged policy, with origins"}, mode_print, POLICY, 0},
+    {{"dump", 0, NULL, "show the blob's sections and sizes"}, mode_dump, POLICY, 0},
     {{"update", 0, NULL, "fetch, review and pin remote includes"}, mode_update, POLICY, TAKES(YES)},
     {{"init", 0, NULL, "write a policy that fits this project"},
      mode_init,
@@ -131,7 +136,7 @@ __attribute__((format(printf, 2, 3))) static int wrong_call(const struct invocat
 /* The words of a command that is not quoted look like options and operands of our own. */
 static const char *quoting_advice(const struct mode *mode)
 {
-    return mode && strcmp(mode->option.name, "explain") == 0 ? "; put the whole command in quotes" : "";
+    return mode && mode->run == mode_explain ? "; put the whole command in quotes" : "";
 }
 
 static int refuse_option(const struct invocation *invocation, int found, const char *word, const char *advice)

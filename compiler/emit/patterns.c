@@ -14,7 +14,7 @@ enum blob_form command_glob_form(struct text glob)
         return BLOB_GLOB;
     if (glob.at[0] == '*')
         return BLOB_PIECES;
-    return glob.at[glob.length - 1] == '*' ? BLOB_PREFIX : form_or_exact(glob, BLOB_GLOB);
+    return glob.at[glob.length - 1] == '*' ? BLOB_PREFIX : form_or_exact(glob, BLOB_SHALLOW);
 }
 
 static bool has_broken_class(struct text glob)
@@ -32,7 +32,8 @@ static bool has_broken_class(struct text glob)
 uint32_t emit_pattern(struct tables *tables, struct blob_pattern pattern, struct item written, struct text text)
 {
     uint32_t number = (uint32_t)tables->patterns.count;
-    bool has_classes = pattern.form == BLOB_GLOB || pattern.form == BLOB_WILDCARD || pattern.form >= BLOB_IS;
+    bool has_classes = pattern.form == BLOB_GLOB || pattern.form == BLOB_SHALLOW || pattern.form == BLOB_WILDCARD ||
+                       pattern.form >= BLOB_IS;
 
     if (number == BLOB_MAX_PATTERNS)
         diag_error(tables->diag, written.span, "more than the limit of %u patterns", BLOB_MAX_PATTERNS);

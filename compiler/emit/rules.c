@@ -193,6 +193,7 @@ static void emit_rule(struct tables *tables, const struct rule *rule, bool enabl
                  (rule->when.has_depth ? BLOB_RULE_DEPTH : 0) | (rule->webhook.fail_open ? BLOB_RULE_FAIL_OPEN : 0),
     };
 
+    out.file = tables_string(tables, rule->span.source ? rule->span.source->name : NULL);
     out.extra = emit_extra(tables, rule);
     emit_when(tables, &rule->when, &out, enabled && !rule->when.always);
     out.patterns.count = (uint32_t)tables->patterns.count - out.patterns.first;

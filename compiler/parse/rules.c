@@ -215,14 +215,16 @@ static void add_policy(const struct reader *reader, struct field field, void *ta
         {.name = "description", .read = key_text, .offset = offsetof(struct policy, description)},
         {.name = "priority", .read = key_priority},
         {.name = "enabled", .read = key_bool, .offset = offsetof(struct policy, enabled)},
+        {.name = "extend", .read = key_bool, .offset = offsetof(struct written_policy, extends)},
         {.name = "match", .read = key_match},
         {.name = "rules", .read = key_rules},
         {0},
     };
     struct policy_file *file = target;
+    _Static_assert(offsetof(struct written_policy, policy) == 0, "the keys reach both through one target");
     struct written_policy written = {.policy = {.priority = DEFAULT_PRIORITY, .enabled = true}};
 
-    if (!read_sparse_mapping(reader, field, keys, &written.policy))
+    if (!read_sparse_mapping(reader, field, keys, &written))
         return;
     if (!written.policy.name.text) { /* already reported; the policy is kept so that its patterns are checked too */
         struct span span = field.node->span;

@@ -45,7 +45,8 @@ static bool same_policy(const struct step *a, const struct step *b)
     return a->against->policy == b->against->policy;
 }
 
-static void add_step(struct adviser *adviser, const struct inquiry_subject *subject, const struct polrt_verdict *against)
+static void add_step(struct adviser *adviser, const struct inquiry_subject *subject,
+                     const struct polrt_verdict *against)
 {
     struct text kind = text_of(subject->kind);
     bool is_path = text_is(kind, "path") || text_starts(kind, TEXT("file"));
@@ -57,7 +58,10 @@ static void add_step(struct adviser *adviser, const struct inquiry_subject *subj
     else if (strlen(subject->text) > LONGEST_PATTERN || !*subject->text || text_is(text_of(subject->kind), "group"))
         adviser->obstacle = adviser->obstacle ? adviser->obstacle : "";
 
-    struct step step = {against, is_path ? "path_matches" : text_is(kind, "URL") ? "url_matches" : "command_matches",
+    struct step step = {against,
+                        is_path                ? "path_matches"
+                        : text_is(kind, "URL") ? "url_matches"
+                                               : "command_matches",
                         exact_glob(adviser->arena, subject->text)};
     for (size_t i = 0; i < adviser->steps.count; i++)
         if (same_policy(&adviser->steps.items[i], &step) && strcmp(adviser->steps.items[i].pattern, step.pattern) == 0)
@@ -114,7 +118,8 @@ static void say_edits(struct adviser *adviser, const char *action, const char *n
             say(adviser, "add under `policies:`\n  - name: %s\n    match: {tool: %s}\n    rules:\n", new_name,
                 adviser->inquiry->tool);
         else if (is_included(against))
-            say(adviser, "add under `policies:`, in a file that includes %s\n  - name: %s\n    extend: true\n    rules:\n",
+            say(adviser,
+                "add under `policies:`, in a file that includes %s\n  - name: %s\n    extend: true\n    rules:\n",
                 display_text(adviser->arena, against->file), value_yaml(adviser->arena, against->policy));
         else
             say(adviser, "put first among the rules of %s, in %s\n", display_text(adviser->arena, against->policy),
@@ -137,7 +142,8 @@ static void advise_on_stop(struct adviser *adviser)
         say_edits(adviser, "allow", "also-allowed");
     }
     if (verdict->cause == POLRT_BY_RULE && (is_included(verdict) || adviser->obstacle))
-        say(adviser, "To switch the whole policy off: {name: %s, enabled: false}\n", value_yaml(adviser->arena, verdict->policy));
+        say(adviser, "To switch the whole policy off: {name: %s, enabled: false}\n",
+            value_yaml(adviser->arena, verdict->policy));
 }
 
 /* Finds the subject whose verdict is the call's. */

@@ -28,7 +28,11 @@ static json_t *duration(uint64_t ms)
 {
     const uint64_t second = 1000, minute = 60 * second, hour = 60 * minute;
     uint64_t unit = ms % hour == 0 ? hour : ms % minute == 0 ? minute : ms % second == 0 ? second : 1;
-    return json_sprintf("%" PRIu64 "%s", ms / unit, unit == hour ? "h" : unit == minute ? "m" : unit == second ? "s" : "ms");
+    return json_sprintf("%" PRIu64 "%s", ms / unit,
+                        unit == hour     ? "h"
+                        : unit == minute ? "m"
+                        : unit == second ? "s"
+                                         : "ms");
 }
 
 static void add_walls(json_t *top, const polrt_policy *policy)
@@ -80,7 +84,8 @@ static void add_patterns(json_t *object, const polrt_policy *policy, struct blob
         else if (pattern->field == BLOB_COMMAND)
             value_append(value_array_at(object, key), condition_value(policy, &policy->conditions[pattern->detail], 0));
         else if (pattern->form >= BLOB_IS)
-            value_append(value_array_at(value_object_at(object, key), vocabulary_place(pattern->form)), value_text(text));
+            value_append(value_array_at(value_object_at(object, key), vocabulary_place(pattern->form)),
+                         value_text(text));
         else
             value_append(value_array_at(object, key), value_text(text));
     }
@@ -93,7 +98,8 @@ static json_t *condition_value(const polrt_policy *policy, const struct blob_con
 
     add_patterns(object, policy, condition->patterns, BLOB_PROGRAM, BLOB_FIELD_COUNT);
     for (; nested < end && depth < BLOB_MAX_CONDITION_DEPTH; nested += 1 + nested->descendants)
-        value_append(value_array_at(object, vocabulary_relation(nested->relation)), condition_value(policy, nested, depth + 1));
+        value_append(value_array_at(object, vocabulary_relation(nested->relation)),
+                     condition_value(policy, nested, depth + 1));
     return object;
 }
 
@@ -170,7 +176,8 @@ json_t *decompile(const polrt_policy *policy)
     json_t *top = json_object();
 
     value_set(top, "default_action",
-              with_source(polrt_decision_name(header->default_action), blob_optional(policy, header->default_file), header->default_line));
+              with_source(polrt_decision_name(header->default_action), blob_optional(policy, header->default_file),
+                          header->default_line));
     add_walls(top, policy);
     if (header->notify_url)
         add_notify(top, policy);

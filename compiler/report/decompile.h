@@ -5,8 +5,8 @@
 #include <jansson.h>
 #include <polrt.h>
 
-/* The keys are the policy grammar's, with two additions. A policy or a rule has "source", its file:line. An entry of the
- * walls, or the default action, is an object of "value" and "source". */
+/* The keys are the policy grammar's, with two additions. A policy or a rule has "source", its file:line. An entry of
+ * the walls, or the default action, is an object of "value" and "source". */
 json_t *decompile(const polrt_policy *policy);
 
 #endif

@@ -4,17 +4,20 @@
 #include "report/values.h"
 
 static const char *const section_names[BLOB_SECTION_COUNT] = {
-    [BLOB_STRINGS] = "strings", [BLOB_POLICIES] = "policies", [BLOB_RULES] = "rules", [BLOB_EXTRAS] = "extras",
-    [BLOB_CONDITIONS] = "conditions", [BLOB_PATTERNS] = "patterns", [BLOB_RULE_IDS] = "rule_ids",
-    [BLOB_INDEXES] = "indexes", [BLOB_NODES] = "nodes", [BLOB_KEYS] = "keys", [BLOB_LABELS] = "labels",
-    [BLOB_TARGETS] = "targets", [BLOB_FILTERS] = "filters", [BLOB_REGEXES] = "regexes", [BLOB_REGEX_CODE] = "regex_code",
+    [BLOB_STRINGS] = "strings",   [BLOB_POLICIES] = "policies",     [BLOB_RULES] = "rules",
+    [BLOB_EXTRAS] = "extras",     [BLOB_CONDITIONS] = "conditions", [BLOB_PATTERNS] = "patterns",
+    [BLOB_RULE_IDS] = "rule_ids", [BLOB_INDEXES] = "indexes",       [BLOB_NODES] = "nodes",
+    [BLOB_KEYS] = "keys",         [BLOB_LABELS] = "labels",         [BLOB_TARGETS] = "targets",
+    [BLOB_FILTERS] = "filters",   [BLOB_REGEXES] = "regexes",       [BLOB_REGEX_CODE] = "regex_code",
 };
 
 static const char *const subject_names[BLOB_SUBJECT_COUNT] = {
-    [BLOB_SUBJECT_COMMAND] = "command", [BLOB_SUBJECT_ASSIGNMENT] = "assignment", [BLOB_SUBJECT_PATH] = "path",
-    [BLOB_SUBJECT_URL] = "url", [BLOB_SUBJECT_DOMAIN] = "domain", [BLOB_SUBJECT_PROGRAM] = "program",
-    [BLOB_SUBJECT_TOUCHED] = "touched", [BLOB_SUBJECT_BIN] = "bin", [BLOB_SUBJECT_PROJECT] = "project",
-    [BLOB_SUBJECT_EXPOSE] = "expose", [BLOB_SUBJECT_ENV] = "env", [BLOB_SUBJECT_NETWORK] = "network",
+    [BLOB_SUBJECT_COMMAND] = "command", [BLOB_SUBJECT_ASSIGNMENT] = "assignment",
+    [BLOB_SUBJECT_PATH] = "path",       [BLOB_SUBJECT_URL] = "url",
+    [BLOB_SUBJECT_DOMAIN] = "domain",   [BLOB_SUBJECT_PROGRAM] = "program",
+    [BLOB_SUBJECT_TOUCHED] = "touched", [BLOB_SUBJECT_BIN] = "bin",
+    [BLOB_SUBJECT_PROJECT] = "project", [BLOB_SUBJECT_EXPOSE] = "expose",
+    [BLOB_SUBJECT_ENV] = "env",         [BLOB_SUBJECT_NETWORK] = "network",
 };
 
 struct index_size {
@@ -80,12 +83,13 @@ void report_dump(FILE *out, bool json, const polrt_policy *policy)
     for (enum blob_section i = 0; i < BLOB_SECTION_COUNT; i++)
         fprintf(out, "%-12s %10u %10u %10zu\n", section_names[i], header->sections[i].first, blob_count(policy, i),
                 section_bytes(policy, i));
-    fprintf(out, "\n%-12s %10s %8s %8s %8s %8s %8s %13s\n", "index", "states", "head", "tail", "inner", "short", "always",
-            "filter bytes");
+    fprintf(out, "\n%-12s %10s %8s %8s %8s %8s %8s %13s\n", "index", "states", "head", "tail", "inner", "short",
+            "always", "filter bytes");
     for (enum blob_subject i = 0; i < BLOB_SUBJECT_COUNT; i++) {
         struct index_size size = measure(&arena, policy, &policy->indexes[i]);
         if (size.states || size.always)
-            fprintf(out, "%-12s %10u %8u %8u %8u %8u %8u %13u\n", subject_names[i], size.states, size.triggers[BLOB_HEAD],
-                    size.triggers[BLOB_TAIL], size.triggers[BLOB_INNER], size.triggers[BLOB_SHORT], size.always, size.filter_bytes);
+            fprintf(out, "%-12s %10u %8u %8u %8u %8u %8u %13u\n", subject_names[i], size.states,
+                    size.triggers[BLOB_HEAD], size.triggers[BLOB_TAIL], size.triggers[BLOB_INNER],
+                    size.triggers[BLOB_SHORT], size.always, size.filter_bytes);
     }
 }

@@ -9,7 +9,8 @@
 
 #define WALLS (POLRT_HAS_BIN | POLRT_HAS_PROJECT | POLRT_HAS_EXPOSE | POLRT_HAS_NETWORK)
 
-void report_explain_command(FILE *out, bool json, const polrt_policy *policy, struct polrt_call call, const char *command)
+void report_explain_command(FILE *out, bool json, const polrt_policy *policy, struct polrt_call call,
+                            const char *command)
 {
     AUTO_ARENA struct arena arena = {0};
 
@@ -35,8 +36,8 @@ static void print_wall(FILE *out, struct arena *arena, const struct wall *wall)
     if (wall->why)
         fprintf(out, "  %s\n", wall->why);
     else
-        fprintf(out, "  by %s \"%s\" (%s:%u)\n", polrt_list_name(wall->entry.list), display_text(arena, wall->entry.text),
-                display_text(arena, wall->entry.file), wall->entry.line);
+        fprintf(out, "  by %s \"%s\" (%s:%u)\n", polrt_list_name(wall->entry.list),
+                display_text(arena, wall->entry.text), display_text(arena, wall->entry.file), wall->entry.line);
 }
 
 static json_t *wall_json(struct arena *arena, const struct wall *wall, const char *subject_key)
@@ -98,7 +99,8 @@ static struct wall wall_by_default(const char *path, const struct polrt_call *ca
         if (lies_in(path, *folder))
             return (struct wall){path, "read-only", .why = "no entry covers it, and it is in a system folder"};
     if (lies_in(path, "/tmp") || lies_in(path, "/dev") || lies_in(path, "/proc"))
-        return (struct wall){path, "hidden", .why = "no entry exposes it; the sandbox has its own /tmp, /dev and /proc"};
+        return (struct wall){path, "hidden",
+                             .why = "no entry exposes it; the sandbox has its own /tmp, /dev and /proc"};
     return (struct wall){path, "hidden", .why = "no entry exposes it, and it is outside the project"};
 }
 
@@ -111,7 +113,8 @@ static const char *followed(struct arena *arena, polrt_scratch *scratch, struct 
 static void find_path_wall(struct arena *arena, const polrt_policy *policy, polrt_scratch *scratch,
                            const struct polrt_call *call, struct wall *wall)
 {
-    struct text given = path_join(scratch, text_of(call->cwd), path_expand_home(scratch, text_of(call->path), text_of(call->home)));
+    struct text given =
+        path_join(scratch, text_of(call->cwd), path_expand_home(scratch, text_of(call->path), text_of(call->home)));
     struct text clean = path_clean(scratch, given);
     const char *written = arena_copy(arena, clean.at, clean.length), *real = followed(arena, scratch, given);
     const struct polrt_call places = {.project_root = followed(arena, scratch, text_of(call->project_root)),
@@ -119,7 +122,8 @@ static void find_path_wall(struct arena *arena, const polrt_policy *policy, polr
     struct polrt_entry entry;
 
     if (!(polrt_policy_features(policy) & WALLS))
-        *wall = (struct wall){written, "writable", .why = "the policy has no bin, project, expose or network, so there is no sandbox"};
+        *wall = (struct wall){written, "writable",
+                              .why = "the policy has no bin, project, expose or network, so there is no sandbox"};
     else if (places.project_root && strcmp(real, arena_printf(arena, "%s/" POLICY_FILE_NAME, places.project_root)) == 0)
         *wall = (struct wall){written, "read-only", .why = "the policy cannot be changed from inside"};
     else if (polrt_entry_over(policy, scratch, written, call->project_root, call->home, &entry) ||

@@ -23,7 +23,8 @@ static void record(void *context, const struct polrt_trace *step)
     switch (step->kind) {
     case POLRT_TRACE_BEGIN:
         inquiry->open = ARENA_NEW(arena, struct inquiry_subject, 1);
-        *inquiry->open = (struct inquiry_subject){step->note, arena_copy(arena, step->text, step->length), .outer = open};
+        *inquiry->open =
+            (struct inquiry_subject){step->note, arena_copy(arena, step->text, step->length), .outer = open};
         LIST_PUSH(arena, &open->inner, inquiry->open);
         break;
     case POLRT_TRACE_MATCH:

@@ -41,7 +41,8 @@ static const char *author_of(const struct page *page, const struct polrt_verdict
 }
 
 /* Why a match is not the subject's verdict. NULL if it is. */
-static const char *why_lost(const struct page *page, const struct inquiry_subject *subject, const struct inquiry_match *match)
+static const char *why_lost(const struct page *page, const struct inquiry_subject *subject,
+                            const struct inquiry_match *match)
 {
     switch (match->outcome) {
     case POLRT_SHADOWED:

@@ -60,7 +60,9 @@ static bool needs_no_quotes(const char *text)
     while (is_letter(text[length]) || (length && text[length] && strchr("0123456789_-./", text[length])))
         length++;
     return length && !text[length] &&
-           !text_listed(text_of(text), "true True TRUE false False FALSE null Null NULL yes Yes YES no No NO on On ON off Off OFF y Y n N");
+           !text_listed(
+               text_of(text),
+               "true True TRUE false False FALSE null Null NULL yes Yes YES no No NO on On ON off Off OFF y Y n N");
 }
 
 const char *value_yaml(struct arena *arena, const char *text)

@@ -19,6 +19,23 @@ static const char *absolute_variable(struct arena *arena, const char *name)
     return arena_copy(arena, value, length);
 }
 
+const char *const place_system_folders[] = {
+    "/usr",
+    "/etc",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/libx32",
+    "/opt",
+    "/nix/store",
+    "/gnu/store",
+    "/home/linuxbrew/.linuxbrew",
+    "/sys/devices/system/cpu",
+    NULL,
+};
+
 const char *place_home(struct arena *arena)
 {
     return absolute_variable(arena, "HOME");

@@ -7,6 +7,9 @@
 #define POLICY_FILE_NAME ".stonewall.yml"
 #define DEFAULT_POLICY "builtin:standard"
 
+/* What a sandbox shows read-only without being asked, up to a NULL. */
+extern const char *const place_system_folders[];
+
 /* $HOME without a final slash, or NULL if it is not an absolute path. */
 const char *place_home(struct arena *arena);
 

@@ -38,6 +38,7 @@ engine_sources = files(
   'shell/syntax.c',
   'shell/variables.c',
   'shell/word.c',
+  'url.c',
   'walls.c',
 )
 engine_includes = [public_include, runtime_include]

@@ -26,13 +26,13 @@ static inline struct text text_between(const char *start, const char *end)
 
 static inline const char *text_end(struct text text)
 {
-    return text.at + text.length;
+    return text.length ? text.at + text.length : text.at; /* even NULL + 0 is undefined */
 }
 
 /* All but the first `count` bytes, which must be there. */
 static inline struct text text_after(struct text text, size_t count)
 {
-    return (struct text){text.at + count, text.length - count};
+    return (struct text){count ? text.at + count : text.at, text.length - count};
 }
 
 static inline bool text_starts(struct text text, struct text prefix)

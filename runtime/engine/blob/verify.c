@@ -110,9 +110,9 @@ static bool policy_is_sound(const polrt_policy *policy, uint32_t index)
 static bool rule_is_sound(const polrt_policy *policy, uint32_t index)
 {
     const struct blob_rule *rule = &policy->rules[index];
-    return has(policy, BLOB_POLICIES, rule->policy) && has_string(policy, rule->message) &&
-           has(policy, BLOB_EXTRAS, rule->extra) && has_range(policy, BLOB_PATTERNS, rule->patterns) &&
-           rule->action <= POLRT_DENY;
+    return has(policy, BLOB_POLICIES, rule->policy) && has_string(policy, rule->file) &&
+           has_string(policy, rule->message) && has(policy, BLOB_EXTRAS, rule->extra) &&
+           has_range(policy, BLOB_PATTERNS, rule->patterns) && rule->action <= POLRT_DENY;
 }
 
 static bool extra_is_sound(const polrt_policy *policy, uint32_t index)

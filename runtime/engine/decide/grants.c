@@ -3,6 +3,7 @@
 #include "engine/match/glob.h"
 #include "engine/path.h"
 #include "engine/programs/effects.h"
+#include "engine/shell/streams.h"
 
 /* Variables that change which program runs, or make it run another. Both columns are lists of globs. */
 static const struct {
@@ -130,17 +131,12 @@ static const char *locate(struct fit fit, struct text text)
     return before.length && text_starts(spelling->text, before) ? spelling->text.at + (text.at - fit.raw.at) : NULL;
 }
 
-/* `value` is the same text as `raw`, unquoted. */
-static bool names(struct judge *judge, struct fit fit, struct text raw, struct text value)
+/* Whether the pattern stops fitting when this slice of the spelling is blotted out. */
+static bool depends_on(struct judge *judge, struct fit fit, struct text slice)
 {
-    struct text whole = fit.spelling->text, text = fit.spelling->joined && locate(fit, value) ? value : raw;
-    const char *at = locate(fit, text);
-
-    scratch_charge(judge->scratch, whole.length);
-    if (!at)
-        return false;
+    struct text whole = fit.spelling->text;
     char *mark = judge->scratch->next, *blotted = scratch_string(judge->scratch, whole);
-    for (size_t i = (size_t)(at - whole.at), end = i + text.length; i < end && i < whole.length; i++)
+    for (size_t i = (size_t)(slice.at - whole.at), end = i + slice.length; i < end && i < whole.length; i++)
         if (!is_slash(blotted[i]) && !(blotted[i] & 0x80)) /* a wildcard must fit it as it did */
             blotted[i] = '\x01';
     bool still_fits =
@@ -149,21 +145,51 @@ static bool names(struct judge *judge, struct fit fit, struct text raw, struct t
     return !still_fits;
 }
 
-/* A pattern with no wildcard names all that it fits, wherever that has been copied to. */
-static bool names_everything(struct fit fit)
+/* For a word that was copied on its way: a pattern with no wildcard, which leaves nothing out, names each word in it.
+ */
+static bool spells_out(struct fit fit, struct text word)
 {
-    return fit.pattern->form == BLOB_EXACT && fit.spelling->complete;
+    struct text rest = fit.spelling->text;
+
+    if (fit.pattern->form != BLOB_EXACT || !fit.spelling->complete || word.length == 0 ||
+        (!fit.spelling->joined && rest.length != text_trimmed(fit.raw).length))
+        return false;
+    if (text_equal(word, UNKNOWN_OUTPUT))
+        return text_find(rest, '(') || text_find(rest, '`');
+    for (const char *at; (at = memmem(rest.at, rest.length, word.at, word.length));) {
+        rest = text_between(at + 1, text_end(rest));
+        if ((at == fit.spelling->text.at || !is_name_byte(at[-1])) &&
+            (rest.length < word.length || !is_name_byte(at[word.length])))
+            return true;
+    }
+    return false;
+}
+
+/* `value` is the same text as `raw`, unquoted. */
+static bool names(struct judge *judge, struct fit fit, struct text raw, struct text value)
+{
+    scratch_charge(judge->scratch, fit.spelling->text.length);
+    struct text text = fit.spelling->joined && locate(fit, value) ? value : raw;
+    const char *at = locate(fit, text);
+    return at ? depends_on(judge, fit, (struct text){at, text.length}) : spells_out(fit, value);
 }
 
 bool fit_names_program(struct judge *judge, struct fit fit, const struct command *command)
 {
     const struct word *program = command->words.items;
-    return names_everything(fit) || (command->words.count && names(judge, fit, program->raw, program->value));
+
+    if (command->words.count == 0) /* only assignments or redirections */
+        return names(judge, fit, command->raw, command->raw);
+    /* What a shell reads from its input is no part of the shell's own command. */
+    for (const struct command *inner = command; fit.holder && inner && inner != fit.holder; inner = inner->parent)
+        if (inner->script && inner->script->kind == SCRIPT_FROM_INPUT && !locate(fit, program->raw))
+            return false;
+    return names(judge, fit, program->raw, program->value);
 }
 
 bool fit_names_variables(struct judge *judge, struct fit fit, assignment_list assignments)
 {
-    for (size_t i = 0; i < assignments.count && !names_everything(fit); i++) {
+    for (size_t i = 0; i < assignments.count; i++) {
         struct text name = assigned_name(assignments.items[i]);
         if (!names(judge, fit, (struct text){assignments.items[i]->raw.at, name.length}, name))
             return false;

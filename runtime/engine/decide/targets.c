@@ -1,7 +1,7 @@
 /* Hits on a path or a URL. */
 #include "engine/decide/judge.h"
-#include "engine/match/glob.h"
 #include "engine/path.h"
+#include "engine/url.h"
 
 void hits_of_text(struct judge *judge, enum blob_subject kind, struct text subject, const char *note, hit_list *hits)
 {
@@ -113,50 +113,8 @@ void hits_of_path(struct judge *judge, struct text path, hit_list *hits)
     add_agreed(judge, &as_real, &as_written, hits);
 }
 
-/* What lies between the scheme and the path. */
-static struct text authority_of(struct text url)
-{
-    size_t start = 0, end;
-
-    url = text_trimmed(url);
-    while (start < url.length && (is_letter(url.at[start]) || is_digit(url.at[start]) || strchr("+-.", url.at[start])))
-        start++;
-    struct text scheme = {url.at, start};
-    bool has_scheme = start + 1 < url.length && url.at[start] == ':' &&
-                      (is_slash(url.at[start + 1]) || text_listed(scheme, "http https HTTP HTTPS"));
-    for (start = has_scheme ? start + 1 : 0; start < url.length && is_slash(url.at[start]);)
-        start++;
-    for (end = start; end < url.length && !is_slash(url.at[end]) && url.at[end] != '?' && url.at[end] != '#';)
-        end++;
-    return (struct text){url.at + start, end - start};
-}
-
-/* As a browser would read it: no user, port, brackets, escapes, blanks or final dot. */
-static struct text host_of(polrt_scratch *scratch, struct text url)
-{
-    struct text rest = authority_of(url);
-    struct builder host = {.text = TEXT("")};
-
-    while (text_find(rest, '@'))
-        text_cut(&rest, '@');
-    bool bracketed = text_starts(rest, TEXT("["));
-    rest = text_after(rest, bracketed);
-    rest = text_cut(&rest, bracketed ? ']' : ':');
-    for (size_t i = 0; i < rest.length; i++) {
-        char c = rest.at[i];
-        if (c == '%' && i + 2 < rest.length && digit_value(rest.at[i + 1]) < 16 && digit_value(rest.at[i + 2]) < 16) {
-            c = (char)(digit_value(rest.at[i + 1]) * 16 + digit_value(rest.at[i + 2]));
-            i += 2;
-        }
-        if ((uint8_t)c > ' ')
-            builder_add_byte(scratch, &host, to_lower(c));
-    }
-    host.text.length -= host.text.length && host.text.at[host.text.length - 1] == '.';
-    return host.text;
-}
-
 void hits_of_url(struct judge *judge, struct text url, hit_list *hits)
 {
     hits_of_text(judge, BLOB_SUBJECT_URL, url, "as written", hits);
-    hits_of_text(judge, BLOB_SUBJECT_DOMAIN, host_of(judge->scratch, url), "its host", hits);
+    hits_of_text(judge, BLOB_SUBJECT_DOMAIN, url_host(judge->scratch, url), "its host", hits);
 }

@@ -39,7 +39,7 @@ struct polrt_verdict verdict_of(const struct judge *judge, struct ruling ruling)
     verdict.cause = POLRT_BY_RULE;
     verdict.rule = ruling.rule;
     verdict.policy = policy->strings + policy->policies[rule->policy].name;
-    verdict.file = blob_optional(policy, policy->policies[rule->policy].file);
+    verdict.file = blob_optional(policy, rule->file);
     verdict.line = rule->line;
     verdict.pattern = ruling.pattern ? policy->strings + ruling.pattern->written : NULL;
     verdict.message = blob_optional(policy, rule->message);

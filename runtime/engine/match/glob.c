@@ -98,7 +98,7 @@ struct position {
 };
 
 /* Matches one byte, ? or class, and moves past it. */
-static inline bool step(struct position *at, struct leeway leeway, bool crosses)
+static inline bool step(struct position *at, struct leeway leeway, enum blob_form form)
 {
     if (at->pattern.length == 0 || at->subject.length == 0)
         return false;
@@ -106,7 +106,7 @@ static inline bool step(struct position *at, struct leeway leeway, bool crosses)
     size_t length = 1;
 
     if (wanted == '?' || wanted == '[') {
-        bool holds = crosses || !is_slash(got);
+        bool holds = !is_slash(got) || form == BLOB_WILDCARD || (form == BLOB_SHALLOW && wanted == '[');
         uint32_t c = take_character(&at->subject), other = leeway.letter_case && is_letter(got) ? c ^ 0x20 : c;
         if (holds && wanted == '[')
             length = read_class(at->pattern, c, other, &holds);
@@ -130,7 +130,7 @@ static const char *component_end(struct text subject)
 }
 
 /* Only the latest * and the latest ** are ever retried: whatever an earlier one could take, these can too. */
-static bool matches_whole(struct text pattern, struct text subject, struct leeway leeway, bool crosses)
+static bool matches_whole(struct text pattern, struct text subject, struct leeway leeway, enum blob_form form)
 {
     struct position at = {pattern, subject}, star = {0}, deep = {0};
     /* The first * after a ** has tried every place up to here. Without this, a long component takes quadratic time. */
@@ -142,7 +142,7 @@ static bool matches_whole(struct text pattern, struct text subject, struct leewa
             stars++;
         at.pattern = text_after(at.pattern, stars);
 
-        if (stars > 1 || (stars && crosses)) {
+        if (stars > 1 || (stars && form == BLOB_WILDCARD)) {
             if (at.pattern.length == 0)
                 return true;
             deep = at;
@@ -154,7 +154,7 @@ static bool matches_whole(struct text pattern, struct text subject, struct leewa
             tried = deep.pattern.at ? component_end(at.subject) : NULL;
         } else if (!stars && at.pattern.length == 0 && at.subject.length == 0) {
             return true;
-        } else if (!stars && step(&at, leeway, crosses)) {
+        } else if (!stars && step(&at, leeway, form)) {
             continue;
         } else if (star.pattern.at && star.subject.length && !is_slash(star.subject.at[0])) {
             take_character(&star.subject);
@@ -183,13 +183,14 @@ bool glob_matches(struct text pattern, enum blob_form form, bool caseless, struc
         return has_pieces(pattern, subject, leeway);
     case BLOB_PREFIX:
         return (pattern.length && starts_with(subject, (struct text){pattern.at, pattern.length - 1}, leeway)) ||
-               matches_whole(pattern, subject, leeway, false);
+               matches_whole(pattern, subject, leeway, BLOB_SHALLOW);
     case BLOB_GLOB:
-        return matches_whole(pattern, subject, leeway, false) ||
+        return matches_whole(pattern, subject, leeway, form) ||
                (starts_with(pattern, TEXT("**/"), leeway) &&
-                matches_whole(text_after(pattern, 3), subject, leeway, false));
+                matches_whole(text_after(pattern, 3), subject, leeway, form));
+    case BLOB_SHALLOW:
     case BLOB_WILDCARD:
-        return matches_whole(pattern, subject, leeway, true);
+        return matches_whole(pattern, subject, leeway, form);
     default:
         return false;
     }

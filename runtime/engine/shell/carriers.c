@@ -244,34 +244,55 @@ static void carry_by_role(const struct carry *carry)
 }
 
 /* Whether an alias is in force is the shell's setting, so this is a guess. */
-static void carry_alias(struct carry *carry, const struct binding *alias)
+static void carry_alias(const struct carry *carry, const struct binding *alias)
 {
     struct command *command = carry->command;
     struct text rest = text_between(text_end(command->words.items[0].raw), text_end(command->raw));
-    struct scope *outer = carry->scope, scope = *outer;
 
-    scope.aliases = SCRATCH_NEW(carry->scratch, struct binding, .name = alias->name, .next = scope.aliases);
-    carry->scope = &scope;
+    /* It does not expand within itself. */
+    carry->scope->aliases =
+        SCRATCH_NEW(carry->scratch, struct binding, .name = alias->name, .next = carry->scope->aliases);
     run_text(carry, scratch_concat(carry->scratch, word_text(carry->scratch, alias->values[0]).text, rest),
              SCRIPT_PLAIN, true);
-    carry->scope = outer;
+}
+
+/* The body has been judged where it was defined. This is for what it does with these arguments. */
+static void carry_function(const struct carry *carry, const struct binding *function)
+{
+    const word_list *words = &carry->command->words;
+
+    carry->scope->calls++;
+    scope_bind_parameters(carry->scratch, carry->scope, words->items + 1, words->count - 1, 1);
+    run_text(carry, function->values[0].value, SCRIPT_PLAIN, true);
+}
+
+static void carry_defined(struct follower *follower, struct command *command, struct scope scope)
+{
+    const unsigned most_calls = 3;
+    const struct carry carry = {follower, follower->scratch, command, &(struct arguments){.program = command->program},
+                                &scope};
+    const struct binding *alias = command->script ? binding_find(scope.aliases, command->words.items[0].raw) : NULL;
+    const struct binding *function = binding_find(scope.functions, command->words.items[0].value);
+
+    if (alias && alias->count)
+        carry_alias(&carry, alias);
+    else if (function && command->words.count > 1 && scope.calls < most_calls)
+        carry_function(&carry, function);
 }
 
 void follow_carried(struct follower *follower, struct command *command, struct scope *scope)
 {
     const struct program *program = command->program;
-    const struct binding *alias = scope->aliases && command->script && command->words.count
-                                      ? binding_find(scope->aliases, command->words.items[0].raw)
-                                      : NULL;
-    if (!alias && !program_runs_something(program) && !program->subcommands)
+
+    if ((scope->aliases || scope->functions) && command->words.count)
+        carry_defined(follower, command, *scope);
+    if (!program_runs_something(program) && !program->subcommands)
         return;
 
     struct scope inner = *scope;
     struct carry carry = {follower, follower->scratch, command, .scope = &inner};
     const struct arguments unread = {.program = program}; /* find has a grammar of its own */
     carry.arguments = program->role == ROLE_FIND ? &unread : command_arguments(follower->scratch, command);
-    if (alias && alias->count)
-        carry_alias(&carry, alias);
     if (!program_runs_something(carry.arguments->program) || arguments_meaning(carry.arguments, MEANS_QUERY))
         return;
 

@@ -2,22 +2,24 @@
 #include "engine/shell/escapes.h"
 #include "engine/shell/parser.h"
 
-/* The commands in text that bash takes as though it stood between double quotes. */
-static void scan_as_quoted(struct parser *parser, struct text text)
+/* In some places single quotes pair up while bash looks for the end, but are plain text when it expands what it found.
+ * This finds the commands that they would have hidden. */
+static void rescan_as_quoted(struct parser *parser, const char *start)
 {
-    struct parser inner = parser_for(parser, text);
+    struct parser inner = parser_for(parser, text_between(start, parser->at));
+
+    scratch_charge(parser->scratch, inner.source->text.length * 4);
     parse_quoted(&inner, &(struct draft){0}, '\0');
 }
 
-/* Skips one byte, or the quotation or expansion that it opens. `weak_quotes` says that single quotes, though they still
- * pair up, do not stop what is between them from running. */
-static void skip_item(struct parser *parser, bool quoted, bool weak_quotes)
+/* Skips one byte, or the quotation or expansion that it opens. True if that was single quotes round a $ or a `. */
+static bool skip_item(struct parser *parser, bool quoted)
 {
     char c = *parser->at;
 
     if (c == '$' || c == '`' || (!quoted && (c == '<' || c == '>') && peek_at(parser, 1) == '(')) {
         parse_expansion(parser, &(struct draft){0}, quoted);
-        return;
+        return false;
     }
     parser->at++;
     if (c == '\\' && parser->at < parser->end) {
@@ -26,20 +28,25 @@ static void skip_item(struct parser *parser, bool quoted, bool weak_quotes)
         parse_quoted(parser, &(struct draft){0}, '"');
     } else if (c == '\'') {
         struct text inside = parse_single_quoted(parser);
-        if (weak_quotes)
-            scan_as_quoted(parser, inside);
+        return text_find(inside, '$') || text_find(inside, '`');
     }
+    return false;
 }
 
 void skip_balanced(struct parser *parser, char open, char close, bool quoted)
 {
+    const char *start = parser->at;
     size_t depth = 0;
+    bool hid = false;
+
     do {
         depth += *parser->at == open;
         depth -= *parser->at == close;
-        skip_item(parser, quoted, quoted || open == '[');
+        hid |= skip_item(parser, quoted);
     } while (depth && parser->at < parser->end);
     parser->source->broken |= depth > 0;
+    if (hid && (quoted || open == '['))
+        rescan_as_quoted(parser, start);
 }
 
 bool at_arithmetic(const struct parser *parser)
@@ -74,6 +81,15 @@ static struct text take_parameter_name(struct parser *parser, bool braced)
     return text_between(start, parser->at);
 }
 
+/* The text, if nothing in it is quoted or expanded. */
+static struct text plain_text(struct text text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (byte_is(text.at[i], BYTE_SPECIAL_IN_QUOTES) || strchr("'(~", text.at[i]))
+            return NO_TEXT;
+    return text;
+}
+
 /* After ${ */
 static void read_braced(struct parser *parser, struct part *part)
 {
@@ -89,8 +105,14 @@ static void read_braced(struct parser *parser, struct part *part)
     part->kind = sign && strchr("}-=?", sign) && part->name.length ? PART_VARIABLE : PART_OTHER;
     bool weak_quotes = (part->quoted && sign && strchr("-=?+", sign)) || sign == '[';
 
+    const char *start = parser->at;
+    bool hid = false;
     while (parser->at < parser->end && *parser->at != '}')
-        skip_item(parser, part->quoted, weak_quotes);
+        hid |= skip_item(parser, part->quoted);
+    if (hid && weak_quotes)
+        rescan_as_quoted(parser, start);
+    if (sign == '-' || sign == '=')
+        part->fallback = plain_text(text_between(start + (*start == ':' ? 2 : 1), parser->at));
     expect(parser, TEXT("}"));
 }
 

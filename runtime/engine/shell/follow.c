@@ -2,6 +2,7 @@
 
 #include "engine/programs/arguments.h"
 #include "engine/programs/effects.h"
+#include "engine/shell/streams.h"
 
 static void change_folder(struct follower *follower, struct command *command, struct scope *scope)
 {
@@ -15,6 +16,15 @@ static void change_folder(struct follower *follower, struct command *command, st
     scope->cwd = folder.sure && !text_is(target->value, "-") ? folder.path : NO_TEXT;
 }
 
+static word_list known_lines(polrt_scratch *scratch, const struct command *command)
+{
+    word_list lines = {0};
+
+    for (struct text input = command_input(scratch, command, 0).text; input.length;)
+        *VECTOR_ADD(scratch, &lines) = word_of(text_cut(&input, '\n'));
+    return lines;
+}
+
 /* What the builtins that take NAME or NAME=VALUE do to the scope. */
 static void bind_operands(polrt_scratch *scratch, struct command *command, struct scope *scope)
 {
@@ -24,7 +34,9 @@ static void bind_operands(polrt_scratch *scratch, struct command *command, struc
     for (size_t i = 0; (word = arguments_operand(arguments, i)); i++) {
         struct text rest = word->value, name = text_cut(&rest, '=');
         if (command->program->role == ROLE_READ) {
-            scope_bind(scratch, scope, word->value, NULL, 0);
+            bool takes_lines = text_is(command->name, "read") && arguments->operands.count == 1;
+            word_list lines = takes_lines ? known_lines(scratch, command) : (word_list){0};
+            scope_bind(scratch, scope, word->value, lines.items, lines.count);
         } else if (command->program->role == ROLE_DECLARE) {
             scope_assign(scratch, scope, word, 1);
         } else if (rest.length) {
@@ -91,6 +103,20 @@ static void follow_simple(struct follower *follower, struct command *command, st
     }
 }
 
+/* A call can add something to what the body shows only if the body uses its arguments. */
+static void define_function(polrt_scratch *scratch, const struct command *definition, struct scope *scope)
+{
+    struct text body = definition->body->raw, rest = body;
+    bool uses_arguments = false;
+
+    scratch_charge(scratch, body.length);
+    for (text_cut(&rest, '$'); rest.length > 1 && !uses_arguments; text_cut(&rest, '$'))
+        uses_arguments = strchr("@*123456789", rest.at[rest.at[0] == '{']);
+    if (uses_arguments)
+        scope->functions = SCRATCH_NEW(scratch, struct binding, definition->function,
+                                       SCRATCH_NEW(scratch, struct word, .value = body), 1, scope->functions);
+}
+
 static void follow_stage(struct follower *follower, struct command *command, struct scope *scope)
 {
     struct scope copy;
@@ -110,6 +136,8 @@ static void follow_stage(struct follower *follower, struct command *command, str
         break;
     case COMMAND_GROUP:
     case COMMAND_SUBSHELL:
+        if (command->function.length)
+            define_function(follower->scratch, command, scope);
         copy = *scope;
         follow_script(follower, command->body, command, command->kind == COMMAND_GROUP ? scope : &copy);
         break;

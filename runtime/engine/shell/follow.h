@@ -10,7 +10,7 @@ struct command *shell_follow(polrt_scratch *scratch, struct script *script, stru
 
 /* ---- Shared by follow.c, carriers.c and variables.c ---- */
 
-/* A variable or an alias. A loop's variable has several values, and one that cannot be known has none. */
+/* A variable, an alias or a function. A loop's variable has several values, and one that cannot be known has none. */
 struct binding {
     struct text name;
     const struct word *values;
@@ -21,7 +21,8 @@ struct binding {
 /* What a subshell gets a copy of. */
 struct scope {
     struct text cwd;
-    const struct binding *variables, *aliases;
+    const struct binding *variables, *aliases, *functions;
+    unsigned calls; /* how many functions deep it is */
 };
 
 struct follower {

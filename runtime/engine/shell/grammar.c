@@ -45,13 +45,36 @@ struct list {
 static size_t parse_list(struct parser *parser, struct list *list);
 static struct command *parse_command(struct parser *parser);
 
+/* Bash drops each backslash-newline before it looks for tokens. One that splits the next token is moved in front of
+ * it, in our own copy of the text, so that the rest of the parser can take tokens whole. */
+static void mend_token(struct parser *parser)
+{
+    const size_t longest_mended = 64;
+
+    for (size_t length = 0; length < longest_mended && !strchr(" \t\n'\"`#", peek_at(parser, length)); length++) {
+        if (peek_at(parser, length) != '\\')
+            continue;
+        if (peek_at(parser, length + 1) != '\n')
+            return;
+        char *token = parser->copy + (parser->at - parser->copy);
+        memmove(token + 2, token, length--);
+        token[0] = token[1] = ' ';
+        parser->at += 2;
+    }
+}
+
+static inline void skip_spaces(struct parser *parser)
+{
+    for (char c; (c = peek(parser)) == ' ' || c == '\t' || (c == '\\' && peek_at(parser, 1) == '\n');)
+        parser->at += c == '\\' ? 2 : 1;
+}
+
 void skip_blanks(struct parser *parser)
 {
-    char c;
-
-    while ((c = peek(parser)) == ' ' || c == '\t' || (c == '\\' && peek_at(parser, 1) == '\n'))
-        parser->at += c == '\\' ? 2 : 1;
-    if (c == '#') {
+    skip_spaces(parser);
+    if (parser->copy)
+        mend_token(parser);
+    if (peek(parser) == '#') {
         const char *start = parser->at, *newline = text_find(text_between(start, parser->end), '\n');
         parser->at = newline ? newline : parser->end;
         *VECTOR_ADD(parser->scratch, &parser->source->cuts) = text_between(start, parser->at);
@@ -69,16 +92,12 @@ void skip_lines(struct parser *parser)
 static enum keyword peek_keyword(const struct parser *parser, size_t *length)
 {
     uint64_t word = 0;
-    unsigned count = 0;
 
     for (*length = 0; !byte_is(peek_at(parser, *length), BYTE_ENDS_WORD); ++*length) {
         char c = peek_at(parser, *length);
-        if (c == '\\' && peek_at(parser, *length + 1) == '\n')
-            ++*length;
-        else if (count == sizeof word)
+        if (*length == sizeof word)
             return NOT_KEYWORD;
-        else
-            word |= (uint64_t)(uint8_t)c << 8 * count++;
+        word |= (uint64_t)(uint8_t)c << 8 * *length;
     }
     for (enum keyword keyword = KEY_THEN; keyword < KEYWORD_COUNT; keyword++)
         if (memcmp(&word, keywords[keyword], sizeof word) == 0)
@@ -183,10 +202,11 @@ static void parse_arithmetic(struct parser *parser)
 }
 
 /* for: ('for' | 'select') (arithmetic | name ('in' word*)?) ';'? loop body */
-static void parse_for(struct parser *parser, struct list *body)
+static void parse_for(struct parser *parser, struct list *body, const char *start)
 {
     struct command *head = command_begin(parser, at_arithmetic(parser) ? COMMAND_CLAUSE : COMMAND_LOOP);
 
+    head->raw.at = start;
     if (head->kind == COMMAND_CLAUSE) {
         parse_arithmetic(parser);
     } else {
@@ -204,10 +224,11 @@ static void parse_for(struct parser *parser, struct list *body)
 }
 
 /* case: 'case' word 'in' ('('? word ('|' word)* ')' list (';;' | ';&' | ';;&'))* 'esac' */
-static void parse_case(struct parser *parser, struct list *body)
+static void parse_case(struct parser *parser, struct list *body, const char *start)
 {
     struct command *head = command_begin(parser, COMMAND_CLAUSE);
 
+    head->raw.at = start;
     add_word(parser, head, AS_ARGUMENT);
     list_add(parser, body, command_end(parser, head), parser->token_end);
     skip_lines(parser);
@@ -233,7 +254,8 @@ static void parse_test(struct parser *parser, struct command *clause)
     for (skip_lines(parser); next_keyword(parser) != KEY_CLOSE_TEST; skip_lines(parser)) {
         if (at_word(parser)) {
             add_word(parser, clause, AS_ARGUMENT);
-            if (text_equal(clause->words.items[clause->words.count - 1].raw, TEXT("=~")))
+            if (text_equal(clause->words.items[clause->words.count - 1].raw, TEXT("=~")) &&
+                next_keyword(parser) != KEY_CLOSE_TEST)
                 add_word(parser, clause, AS_REGEX);
         } else if (peek(parser) && strchr("()<>", peek(parser))) {
             parser->at++;
@@ -260,10 +282,10 @@ static void parse_body(struct parser *parser, enum keyword keyword, struct comma
         break;
     case KEY_FOR:
     case KEY_SELECT:
-        parse_for(parser, &body);
+        parse_for(parser, &body, command->raw.at);
         break;
     case KEY_CASE:
-        parse_case(parser, &body);
+        parse_case(parser, &body, command->raw.at);
         break;
     case KEY_OPEN_BRACE:
         parse_required_list(parser, &body);
@@ -310,15 +332,14 @@ static bool at_compound(const struct parser *parser, enum keyword keyword)
 /* Takes the ( ) after a function's name. */
 static bool take_parentheses(struct parser *parser)
 {
-    size_t length = 1;
+    struct parser ahead = *parser;
 
-    if (peek(parser) != '(')
+    if (!take(&ahead, TEXT("(")))
         return false;
-    while (peek_at(parser, length) == ' ' || peek_at(parser, length) == '\t')
-        length++;
-    if (peek_at(parser, length) != ')')
+    skip_spaces(&ahead);
+    if (!take(&ahead, TEXT(")")))
         return false;
-    parser->at += length + 1;
+    parser->at = ahead.at;
     return true;
 }
 
@@ -333,6 +354,7 @@ static struct command *parse_function_body(struct parser *parser, struct command
     if (inner)
         list_add(parser, &body, inner, text_end(inner->raw));
     command->kind = COMMAND_SUBSHELL;
+    command->function = command->words.count ? command->words.items[0].value : NO_TEXT;
     command->words.count = 0;
     command->body = list_end(parser, body);
     return command_end(parser, command);
@@ -382,8 +404,7 @@ static struct command *parse_coproc(struct parser *parser)
     struct parser ahead = *parser;
     while (is_name_byte(peek(&ahead)))
         ahead.at++;
-    while (take(&ahead, TEXT(" ")) || take(&ahead, TEXT("\t")))
-        continue;
+    skip_spaces(&ahead);
     if (!at_compound(parser, next_keyword(parser)) && at_compound(&ahead, next_keyword(&ahead)))
         parser->at = ahead.at;
     return parse_command(parser);
@@ -416,8 +437,8 @@ static struct command *parse_command(struct parser *parser)
 static bool take_plain_word(struct parser *parser, struct text word)
 {
     bool there = byte_is(peek_at(parser, word.length), BYTE_ENDS_WORD) && take(parser, word);
-    while (there && (take(parser, TEXT(" ")) || take(parser, TEXT("\t"))))
-        continue;
+    if (there)
+        skip_spaces(parser);
     return there;
 }
 
@@ -520,12 +541,26 @@ struct script *parse_substitution(struct parser *parser, struct text closer)
     return parser->owner->substitutions = script;
 }
 
+static bool splits_a_token(struct text text)
+{
+    for (const char *at; (at = text_find(text, '\\')) && at + 1 < text_end(text);
+         text = text_between(at + 1, text_end(text)))
+        if (at[1] == '\n' && at > text.at && at[-1] != ' ')
+            return true;
+    return false;
+}
+
 struct script *shell_parse(polrt_scratch *scratch, struct text text)
 {
-    struct parser parser = parser_for(&(struct parser){.scratch = scratch}, text.at ? text : TEXT(""));
+    char *copy = splits_a_token(text) ? scratch_string(scratch, text) : NULL;
+    struct parser parser = parser_for(&(struct parser){.scratch = scratch}, (struct text){copy      ? copy
+                                                                                          : text.at ? text.at
+                                                                                                    : "",
+                                                                                          text.length});
     struct list list = list_begin(&parser);
 
     scratch_charge(scratch, 16 + text.length * 4);
+    parser.copy = copy;
     parse_to(&parser, &list, NO_TEXT);
     list.script->whole = true;
     return list_end(&parser, list);

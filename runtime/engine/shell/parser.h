@@ -17,6 +17,7 @@ struct parser {
     polrt_scratch *scratch;
     struct shell_source *source;
     const char *at, *end;
+    char *copy;                       /* the text, if it is ours to change */
     const char *token_end;            /* of the last token of a command */
     struct command *owner;            /* of the substitutions that turn up */
     struct pending_document *pending; /* the latest first */
@@ -96,6 +97,7 @@ struct word draft_finish(struct draft *draft, struct text raw);
 enum word_place {
     AS_ARGUMENT,
     AS_ASSIGNMENT, /* where a subscript may hold blanks */
+    AS_ELEMENT,    /* likewise, of an array */
     AS_REGEX,      /* after =~, where ( ) and | are plain */
 };
 

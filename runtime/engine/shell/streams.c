@@ -33,7 +33,7 @@ static void add_word(struct flow *flow, struct word word)
         flow->gaps = true;
         if (part->script) {
             add(flow, text_between(at, part->text.at));
-            add(flow, TEXT("${_}"));
+            add(flow, UNKNOWN_OUTPUT);
             at = text_end(part->text);
         }
     }

@@ -4,8 +4,11 @@
 
 #include "engine/shell/syntax.h"
 
+/* Stands for what a substitution will give. */
+#define UNKNOWN_OUTPUT TEXT("${_}")
+
 struct known_text {
-    struct text text;   /* as much as is known; what a substitution will give is written ${_} */
+    struct text text;   /* as much as is known */
     bool whole;         /* nothing is missing from it */
     bool from_document; /* some of it was a here-document */
 };

@@ -22,9 +22,9 @@ enum part_kind {
 struct part {
     enum part_kind kind;
     bool quoted;
-    struct text text; /* within the word's value */
-    struct text name;
-    struct script *script; /* for PART_OTHER, the last one inside it, if any */
+    struct text text;           /* within the word's value */
+    struct text name, fallback; /* as in ${name:-fallback} */
+    struct script *script;      /* for PART_OTHER, the last one inside it, if any */
     struct part *next;
 };
 
@@ -82,6 +82,7 @@ struct command {
     struct redirect *redirects;
     struct script *substitutions; /* all those in its words, assignments and redirections */
     struct script *body;
+    struct text function; /* the name that it defines, if it does */
     struct command *next; /* in its pipeline, or among those that one command carries */
 
     /* The rest is filled in by shell_follow. */

@@ -45,14 +45,15 @@ void scope_bind_parameters(polrt_scratch *scratch, struct scope *scope, const st
 
     for (size_t i = 0; i < count && first + i < strlen(digits); i++)
         scope_bind(scratch, scope, (struct text){digits + first + i, 1}, words + i, 1);
-    scope_bind(scratch, scope, TEXT("@"), words + skip, count - skip);
+    scope_bind(scratch, scope, TEXT("@"), skip ? words + 1 : words, count - skip);
 }
 
 struct expansion {
     polrt_scratch *scratch;
     const struct scope *scope;
-    size_t choice, choices; /* among the values of a loop's variable */
-    bool takes_documents;   /* their text is data to all but a shell */
+    size_t choice, choices;     /* among the values of a loop's variable */
+    bool takes_documents;       /* their text is data to all but a shell */
+    const struct part *program; /* see unknown_prefix */
     bool changed;
 
     word_list *out;
@@ -121,8 +122,14 @@ static bool add_known(struct expansion *expansion, const struct part *part, bool
     bool all = text_listed(part->name, "@ *");
     const struct binding *binding =
         part->kind == PART_VARIABLE ? binding_find(expansion->scope->variables, all ? TEXT("@") : part->name) : NULL;
-    if (!binding || binding->count == 0)
-        return false;
+    if (!binding || binding->count == 0) {
+        /* What is not known may be unset: then its fallback counts, and as a program, such as $SUDO, it vanishes. */
+        bool vanishes = part == expansion->program && !part->quoted;
+        if (part->kind != PART_VARIABLE || !(part->fallback.length || vanishes))
+            return false;
+        add_text(expansion, part->fallback, split);
+        return true;
+    }
     if (!all && binding->count > expansion->choices)
         expansion->choices = binding->count < MOST_VALUES ? binding->count : MOST_VALUES;
     for (size_t i = 0; i < (all ? binding->count : 1); i++) {
@@ -179,29 +186,44 @@ static struct command *expand_once(struct expansion *expansion, const struct com
     return copy;
 }
 
-static bool has_parts(const word_list *words)
+/* The variable that is all of the command's first word, if other words follow and it is not known as a program. */
+static const struct part *unknown_prefix(const struct command *command)
+{
+    const struct word *first = command->words.items;
+    bool is_variable = command->words.count > 1 && first->parts && first->parts->text.length == first->value.length;
+    return is_variable && command->program->role == ROLE_NONE ? first->parts : NULL;
+}
+
+static bool might_know(const struct part *part, const struct scope *scope)
+{
+    for (; part; part = part->next)
+        if (part->kind == PART_COMMAND || (part->kind == PART_VARIABLE && (scope->variables || part->fallback.length)))
+            return true;
+    return false;
+}
+
+static bool might_know_any(const word_list *words, const struct scope *scope)
 {
     for (size_t i = 0; i < words->count; i++)
-        if (words->items[i].parts)
+        if (might_know(words->items[i].parts, scope))
             return true;
     return false;
 }
 
 static bool might_know_some(const struct command *command, const struct scope *scope)
 {
-    if (!scope->variables && !command->substitutions)
-        return false;
     for (const struct redirect *redirect = command->redirects; redirect; redirect = redirect->next)
-        if (redirect->target.parts)
+        if (might_know(redirect->target.parts, scope))
             return true;
-    return has_parts(&command->assignments) || has_parts(&command->words);
+    return might_know_any(&command->assignments, scope) || might_know_any(&command->words, scope) ||
+           unknown_prefix(command);
 }
 
 struct command *expand_known(polrt_scratch *scratch, const struct command *command, const struct scope *scope)
 {
     if (!might_know_some(command, scope))
         return NULL;
-    struct expansion expansion = {scratch, scope, .choices = 1};
+    struct expansion expansion = {scratch, scope, .choices = 1, .program = unknown_prefix(command)};
     struct command *first = NULL, **tail = &first;
 
     expansion.takes_documents =

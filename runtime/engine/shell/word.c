@@ -94,9 +94,17 @@ static void skip_array(struct parser *parser)
     scratch_descend(parser->scratch);
     parser->at++;
     for (skip_lines(parser); at_word(parser); skip_lines(parser))
-        parse_word(parser, AS_ARGUMENT);
+        parse_word(parser, AS_ELEMENT);
     expect(parser, TEXT(")"));
     scratch_ascend(parser->scratch);
+}
+
+static bool is_name(struct text text)
+{
+    size_t length = 0;
+    while (length < text.length && is_name_byte(text.at[length]))
+        length++;
+    return length && length == text.length && !is_digit(text.at[0]);
 }
 
 /* Takes the brackets that belong to a word: an array, a subscript, an extended glob or a regex's group. */
@@ -107,7 +115,7 @@ static bool add_bracketed(struct parser *parser, struct draft *draft, const char
 
     if (*open == '[') {
         draft->flags |= WORD_GLOB;
-        if (place != AS_ASSIGNMENT || text_end(assignment_name(text_between(start, parser->end))) != open)
+        if (place == AS_ELEMENT ? before.length > 0 : place != AS_ASSIGNMENT || !is_name(before))
             return false;
         skip_balanced(parser, '[', ']', false);
     } else if (draft->flags & WORD_ASSIGNMENT && open[-1] == '=') {

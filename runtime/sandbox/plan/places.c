@@ -2,25 +2,10 @@
 #include "sandbox/plan/survey.h"
 
 #include "base/cleanup.h"
+#include "base/places.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static const char *const system_folders[] = {
-    "/usr",
-    "/etc",
-    "/bin",
-    "/sbin",
-    "/lib",
-    "/lib32",
-    "/lib64",
-    "/libx32",
-    "/opt",
-    "/nix/store",
-    "/gnu/store",
-    "/home/linuxbrew/.linuxbrew",
-    "/sys/devices/system/cpu",
-};
 
 static const struct {
     const char *path;
@@ -73,9 +58,9 @@ void survey_system(struct survey *survey)
 {
     const struct sandbox_request *request = survey->request;
 
-    for (size_t i = 0; i < COUNT_OF(system_folders); i++)
-        if (path_exists(system_folders[i]))
-            mark_system(survey, system_folders[i]);
+    for (size_t i = 0; place_system_folders[i]; i++)
+        if (path_exists(place_system_folders[i]))
+            mark_system(survey, place_system_folders[i]);
     mark_resolver(survey);
     for (size_t i = 0; i < COUNT_OF(private_folders); i++)
         mark_private(survey, private_folders[i].path, private_folders[i].role);
