@@ -182,7 +182,7 @@ enum blob_pattern_flag {
     BLOB_CASELESS = 1 << 0,
     BLOB_FROM_HOME = 1 << 1, /* a path that was written with ~, which `text` leaves out */
     BLOB_RELATIVE = 1 << 2,  /* a path from the working folder or, in a condition, from the project's root */
-    BLOB_PIPED = 1 << 3,     /* it has a | */
+    BLOB_PIPED = 1 << 3,     /* a glob or regex with a | */
     BLOB_CATCH_ALL = 1 << 4, /* it has no literal text, so it names nothing */
     BLOB_QUOTED = 1 << 5,    /* a regex whose text is to be taken literally */
     BLOB_UNICODE = 1 << 6,   /* a regex that must see characters, not bytes */

@@ -182,8 +182,6 @@ bool reference_defines(const char *pattern)
         const uint32_t *end = *at == '[' ? class_end(at) : NULL;
         if (end && !class_is_plain(at + 1 + (at[1] == '^'), end))
             return false;
-        if (end && !strstr(pattern, "**") && class_holds(at, '/'))
-            return false;
         if (end)
             at = end;
     }

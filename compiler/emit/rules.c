@@ -90,7 +90,7 @@ static uint8_t count_commands(polrt_scratch *scratch, struct text pattern)
 static void describe_command_pattern(struct tables *tables, struct blob_pattern *pattern, struct text text, bool stops)
 {
     tables->header.uses |= BLOB_USES_TEXT;
-    if (text_find(text, '|')) {
+    if (text_find(text, '|') && pattern->field != BLOB_COMMAND_CONTAINS) {
         pattern->flags |= BLOB_PIPED;
         tables->header.uses |= stops ? BLOB_USES_PIPES : 0;
     }

@@ -52,6 +52,7 @@ struct judge {
     struct court *redirect_courts[BLOB_TOOL_OTHER]; /* opened when first needed */
     hit_list ambient;                               /* of the call's path and URL */
     struct ruling verdict;                          /* so far */
+    bool line_is_broken;
     struct text quiet; /* text that is known to hold no inner literal, so that no slice of it need be scanned */
 };
 

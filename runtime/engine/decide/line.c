@@ -142,6 +142,8 @@ static void open_compound(const struct walk *walk, struct subject *subject, cons
     spellings_begin(subject->spellings,
                     text_trimmed(source_without_cuts(walk->judge->scratch, compound->source, compound->raw)));
     subject->unparsed = compound->source->broken;
+    if (subject->unparsed && compound->whole)
+        spell_unparsed(walk->judge, subject->spellings);
     trace_begin(walk->judge, subject_text(subject), what);
     subject_try_all(walk->judge, subject);
     subject_open(walk->judge, subject);
@@ -207,6 +209,7 @@ static void judge_parsed(struct judge *judge, struct script *script, bool gate)
 
     for (; command && !walk.substance; command = command->earlier)
         walk.substance = !command->guessed && !command_is_free(judge->scratch, command);
+    judge->line_is_broken = script->source->broken;
     judge->quiet = walk.uses_text ? if_quiet(judge, script->raw) : NO_TEXT;
     judge_script(&walk, script, NULL);
 }

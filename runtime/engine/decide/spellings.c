@@ -122,6 +122,17 @@ void spell_command(struct judge *judge, struct command *command, struct spelling
         add(out, join(judge, command, BASE_NAME | NO_GLOBALS | TILDE), "with ~ for the home folder", FOR_STOPS);
 }
 
+void spell_unparsed(struct judge *judge, struct spellings *spellings)
+{
+    struct text text = spellings->items[0].text;
+    struct builder kept = {.text = TEXT("")};
+
+    for (size_t i = 0; i < text.length; i++)
+        if (!strchr("'\"\\", text.at[i]))
+            builder_add(judge->scratch, &kept, (struct text){text.at + i, 1});
+    add(spellings, kept.text, "without quotes and backslashes", FOR_STOPS);
+}
+
 struct text spell_plainly(struct judge *judge, struct command *command)
 {
     if (command->kind != COMMAND_SIMPLE)

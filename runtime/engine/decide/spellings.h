@@ -40,6 +40,9 @@ static inline void spellings_begin(struct spellings *spellings, struct text text
 /* Adds the others of a simple command. */
 void spell_command(struct judge *judge, struct command *command, struct spellings *out);
 
+/* Adds the first without any quotes or backslashes, since what they mean is not known. */
+void spell_unparsed(struct judge *judge, struct spellings *spellings);
+
 /* The command unquoted, by its program's base name and without what carries it. */
 struct text spell_plainly(struct judge *judge, struct command *command);
 

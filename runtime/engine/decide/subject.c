@@ -27,7 +27,8 @@ static const char *flaw_of_grant(struct judge *judge, const struct subject *subj
 {
     struct command *command = subject->command;
 
-    if (subject->unparsed)
+    /* Text that fails only when a shell inside gets to it is part of a line that does parse, as * may grant. */
+    if (subject->unparsed && (judge->line_is_broken || !(fit.pattern->flags & BLOB_CATCH_ALL)))
         return DOES_NOT_PARSE;
     if (fit.spelling->audience != FOR_ALL)
         return "a grant does not look through to this spelling";
