@@ -17,6 +17,21 @@ policies:
       - {action: ask, when: {command_regex: ['^git push\b.* (-f|--force)( |$)']}}
       - {action: deny, when: {command_env_assignments: ["LD_*"]}}
       - {action: watch, when: {command_matches: ["git *"]}, expires_at: 2100-01-01T00:00:00Z}
+  - name: conditions
+    rules:
+      - action: deny
+        when:
+          command:
+            - {deletes: {outside: [., /tmp]}}
+            - {reads: {inside: ~/.ssh, outside: "**/*.pub"}}
+            - {runs_output_of: [curl, wget]}
+            - {program: curl, piped_into: {program: [sh, "python*"]}}
+      - action: ask
+        when:
+          command:
+            - {program: git, subcommand: push, any_option: [--force, --mirror], without_options: --dry-run}
+            - {program: git, subcommand: push, operands: "+*"}
+            - {writes: {inside: /etc}}
   - name: callers
     priority: 1
     match: {agent: "claude*", tool: [exec, "mcp*"]}
