@@ -1,9 +1,8 @@
 #include "merge.h"
 
+#include "load/builtin.h"
 #include "names.h"
 #include "suggest.h"
-
-#include <string.h>
 
 /* Each suggestion reads every name, so a file of nothing but mistakes would take quadratic time. */
 enum { MAX_ERRORS_WITH_SUGGESTIONS = 20 };
@@ -133,8 +132,7 @@ static void merge_settings(struct merger *merger, const file_list *files)
             merged->default_action = document->default_action;
         }
         /* A built-in that wants a default says so. Those that only grant must not turn a policy into an allow-list. */
-        if (files->items[i]->policies_span.source &&
-            strncmp(files->items[i]->source->name, "builtin:", strlen("builtin:")) != 0)
+        if (files->items[i]->policies_span.source && !builtin_is_named(files->items[i]->source->name))
             policies_span = files->items[i]->policies_span;
     }
     if (merged->default_span.source)

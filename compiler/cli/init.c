@@ -70,8 +70,8 @@ int mode_init(const struct invocation *invocation)
         return STATUS_FAILED;
 
     if (invocation->flags[FLAG_JSON]) {
-        cli_print_json(json_pack("{so so sb}", "path", cli_json_text(arena, path), "policy", cli_json_text(arena, text),
-                                 "written", !dry_run));
+        value_print(stdout,
+                    json_pack("{so so sb}", "path", value_text(path), "policy", value_text(text), "written", !dry_run));
         return STATUS_OK;
     }
     fputs(text, stdout);

@@ -27,11 +27,11 @@ int mode_list(const struct invocation *invocation)
     for (const struct builtin *builtin = builtins; builtin->name; builtin++) {
         const char *summary = summary_of(invocation, builtin);
         if (list)
-            json_array_append_new(list, json_pack("{ss ss}", "name", builtin->name, "description", summary));
+            value_append(list, json_pack("{ss ss}", "name", builtin->name, "description", summary));
         else
             printf("%-*s  %s\n", (int)width, builtin->name, summary);
     }
     if (list)
-        cli_print_json(json_pack("{so}", "builtins", list));
+        value_print(stdout, json_pack("{so}", "builtins", list));
     return invocation->diag->errors > 0 ? STATUS_FAILED : STATUS_OK;
 }

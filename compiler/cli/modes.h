@@ -3,8 +3,7 @@
 #define COMPILER_CLI_MODES_H
 
 #include "compile.h"
-
-#include <jansson.h>
+#include "report/values.h"
 
 enum { STATUS_OK, STATUS_FAILED, STATUS_WRONG_CALL };
 
@@ -38,11 +37,5 @@ struct compilation cli_compile(const struct invocation *invocation);
 
 /* Who calls and from where, by --agent, --session and --cwd. Reports a failure and returns false. */
 bool cli_describe_caller(const struct invocation *invocation, struct polrt_call *call);
-
-/* Any bytes as a JSON string, and NULL as null. */
-json_t *cli_json_text(struct arena *arena, const char *text);
-
-/* Prints one line on stdout, and releases the value. */
-void cli_print_json(json_t *value);
 
 #endif

@@ -61,7 +61,7 @@ static const char *write_blob(const struct compilation *compilation, const char 
 /* Symbolic links stay, so that whoever reads the path again sees it if one is changed. */
 static json_t *absolute_path(struct arena *arena, const char *cwd, const char *path)
 {
-    return cli_json_text(arena, path && cwd ? path_from(arena, cwd, path) : path);
+    return value_text(path && cwd ? path_from(arena, cwd, path) : path);
 }
 
 static void print_sources(struct arena *arena, const struct loader *loader, const char *output)
@@ -71,16 +71,15 @@ static void print_sources(struct arena *arena, const struct loader *loader, cons
 
     for (size_t i = 0; i < loader->inputs.count; i++) {
         const struct input *input = &loader->inputs.items[i];
-        json_array_append_new(sources, json_pack("{so so ss}", "name", cli_json_text(arena, input->name), "path",
-                                                 absolute_path(arena, cwd, input->path), "sha256",
-                                                 input_sha256(arena, input->bytes)));
+        value_append(sources,
+                     json_pack("{so so ss}", "name", value_text(input->name), "path",
+                               absolute_path(arena, cwd, input->path), "sha256", input_sha256(arena, input->bytes)));
     }
     if (loader->lock) {
-        json_array_append_new(protect, absolute_path(arena, cwd, loader->lock->folder));
-        json_array_append_new(protect, absolute_path(arena, cwd, loader->lock->path));
+        value_append(protect, absolute_path(arena, cwd, loader->lock->folder));
+        value_append(protect, absolute_path(arena, cwd, loader->lock->path));
     }
-    cli_print_json(
-        json_pack("{so so so}", "output", cli_json_text(arena, output), "sources", sources, "protect", protect));
+    value_print(stdout, json_pack("{so so so}", "output", value_text(output), "sources", sources, "protect", protect));
 }
 
 int mode_output(const struct invocation *invocation)

@@ -1,6 +1,5 @@
 #include "cli/modes.h"
 
-#include "base/display.h"
 #include "base/places.h"
 #include "load/remote.h"
 #include "paths.h"
@@ -8,28 +7,13 @@
 #include <errno.h>
 #include <string.h>
 
-json_t *cli_json_text(struct arena *arena, const char *text)
-{
-    return text ? json_string(display_utf8(arena, text, strlen(text))) : json_null();
-}
-
-void cli_print_json(json_t *value)
-{
-    if (!value)
-        arena_out_of_memory();
-    json_dumpf(value, stdout, JSON_COMPACT);
-    putchar('\n');
-    json_decref(value);
-}
-
 static void print_review_needed(const struct loader *loader)
 {
     json_t *includes = json_array();
     for (size_t i = 0; i < loader->unreviewed.count; i++)
-        json_array_append_new(includes, cli_json_text(loader->arena, loader->unreviewed.items[i].text));
-    cli_print_json(json_pack("{sb so so so}", "review_needed", 1, "policy",
-                             cli_json_text(loader->arena, loader->policy), "includes", includes, "command",
-                             cli_json_text(loader->arena, remote_review_command(loader))));
+        value_append(includes, value_text(loader->unreviewed.items[i].text));
+    value_print(stdout, json_pack("{sb so so so}", "review_needed", 1, "policy", value_text(loader->policy), "includes",
+                                  includes, "command", value_text(remote_review_command(loader))));
 }
 
 struct compilation cli_compile(const struct invocation *invocation)

@@ -42,14 +42,14 @@ static json_t *result_json(struct arena *arena, const struct test *test, const s
                            bool passed)
 {
     json_t *result = json_object();
-    json_object_set_new(result, "name", cli_json_text(arena, test->name.text));
-    json_object_set_new(result, "at", cli_json_text(arena, test_source(arena, test)));
-    json_object_set_new(result, "passed", json_boolean(passed));
-    json_object_set_new(result, "expect", json_string(polrt_decision_name(test->expect)));
-    json_object_set_new(result, "decision", json_string(polrt_decision_name(verdict->decision)));
-    json_object_set_new(result, "policy", cli_json_text(arena, verdict->policy));
-    json_object_set_new(result, "message", cli_json_text(arena, verdict->message));
-    json_object_set_new(result, "source", cli_json_text(arena, verdict_source(arena, verdict)));
+    value_set(result, "name", value_text(test->name.text));
+    value_set(result, "at", value_text(test_source(arena, test)));
+    value_set(result, "passed", json_boolean(passed));
+    value_set(result, "expect", json_string(polrt_decision_name(test->expect)));
+    value_set(result, "decision", json_string(polrt_decision_name(verdict->decision)));
+    value_set(result, "policy", value_text(verdict->policy));
+    value_set(result, "message", value_text(verdict->message));
+    value_set(result, "source", value_text(verdict_source(arena, verdict)));
     return result;
 }
 
@@ -86,7 +86,7 @@ static bool run_test(const struct test_run *run, const struct test *test)
                   (!test->expect_message || emit_glob_matches(&arena, test->expect_message, verdict->message));
 
     if (run->results)
-        json_array_append_new(run->results, result_json(&arena, test, verdict, passed));
+        value_append(run->results, result_json(&arena, test, verdict, passed));
     else if (!passed)
         print_failure(&arena, test, verdict);
     return passed;
@@ -129,8 +129,8 @@ int mode_test(const struct invocation *invocation)
     run.results = invocation->flags[FLAG_JSON] ? json_array() : NULL;
     size_t failed = count_failures(&run, &compilation.document);
     if (run.results)
-        cli_print_json(json_pack("{sI sI so}", "passed", (json_int_t)(count - failed), "failed", (json_int_t)failed,
-                                 "tests", run.results));
+        value_print(stdout, json_pack("{sI sI so}", "passed", (json_int_t)(count - failed), "failed",
+                                      (json_int_t)failed, "tests", run.results));
     else
         printf("%zu passed, %zu failed\n", count - failed, failed);
     return failed > 0 ? STATUS_FAILED : STATUS_OK;

@@ -22,16 +22,15 @@ static void print_outcomes(struct arena *arena, const struct update *update)
         puts("This policy has no remote includes.");
 }
 
-static void print_outcomes_as_json(struct arena *arena, const struct update *update)
+static void print_outcomes_as_json(const struct update *update)
 {
     json_t *includes = json_array();
     for (size_t i = 0; i < update->reviewed.count; i++) {
         const struct reviewed *reviewed = &update->reviewed.items[i];
-        json_array_append_new(includes,
-                              json_pack("{so ss ss}", "url", cli_json_text(arena, reviewed->pin.url), "sha256",
-                                        reviewed->pin.sha256, "status", outcome_names[reviewed->outcome]));
+        value_append(includes, json_pack("{so ss ss}", "url", value_text(reviewed->pin.url), "sha256",
+                                         reviewed->pin.sha256, "status", outcome_names[reviewed->outcome]));
     }
-    cli_print_json(json_pack("{so}", "includes", includes));
+    value_print(stdout, json_pack("{so}", "includes", includes));
 }
 
 int mode_update(const struct invocation *invocation)
@@ -52,7 +51,7 @@ int mode_update(const struct invocation *invocation)
         return STATUS_FAILED;
     }
     if (json)
-        print_outcomes_as_json(invocation->arena, &update);
+        print_outcomes_as_json(&update);
     else
         print_outcomes(invocation->arena, &update);
     return STATUS_OK;

@@ -9,8 +9,8 @@
 struct written_policy {
     struct policy policy;
     bool has_rules, has_enabled; /* the key has a value */
-    bool extends;                /* its rules go before those of the policy that it names */
     bool has_settings;           /* so has `match` or `priority` */
+    bool extends;                /* its rules go before those of the policy that it names */
 };
 
 struct policy_file {

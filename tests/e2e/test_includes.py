@@ -92,6 +92,15 @@ def test_a_project_switches_off_one_included_policy(world):
     assert "did you mean 'no-deploy'?" in errors_of(world)
 
 
+def test_a_project_extends_an_included_policy(world):
+    world.write("team.yml", DENY_DEPLOY)
+    exception = {"extend": True, "rules": [{"action": "allow", "when": {"command_matches": ["deploy staging"]}}]}
+    world.policy({"include": ["team.yml"], "policies": [{"name": "no-deploy", **exception}]})
+    assert (verdict(world, "deploy staging"), verdict(world, "deploy live")) == ("allow", "deny")
+    world.policy({"include": ["team.yml"], "policies": [{"name": "no-depoly", **exception}]})
+    assert "to extend; did you mean 'no-deploy'?" in errors_of(world)
+
+
 def test_a_policy_is_not_emptied_by_accident(world):
     world.write("team.yml", DENY_DEPLOY)
     world.policy("include: team.yml\npolicies: [{name: no-deploy, priority: 1}]")
@@ -106,7 +115,8 @@ def test_tests_are_not_inherited(world):
 
 def test_every_built_in_is_listed_and_passes_its_tests(world, source):
     names = [item["name"] for item in json.loads(world.polc("--list", "--json", status=0).stdout)["builtins"]]
-    assert sorted(names) == sorted(f"builtin:{path.stem}" for path in (source / "policies").glob("*.yml"))
+    files = [path.relative_to(source / "policies") for path in (source / "policies").rglob("*.yml")]
+    assert sorted(names) == sorted(f"builtin:{path.with_suffix('')}" for path in files)
     assert [line.split()[0] for line in world.polc("--list", status=0).stdout.splitlines()] == names
     for name in names:
         assert world.polc(name, "--test", status=0).stderr == ""

@@ -28,6 +28,8 @@ def test_help_and_version(world):
         (["--test", "--list"], "one thing at a time"),
         (["--list", "--agent", "x"], "does not go with"),
         (["--list", "x"], "unexpected argument 'x'"),
+        (["--explain", "git", "push", "origin"], "in quotes"),
+        (["--explain", "rm", "-rf", "/"], "in quotes"),
         (["-o", "-", "--json"], "standard output"),
     ],
 )
@@ -62,6 +64,24 @@ def test_a_blob_serves_as_a_policy_only_when_named(world):
 
 def test_a_policy_may_come_from_a_pipe(world):
     assert verdict(world, "deploy now", "/dev/stdin", input=DENY_DEPLOY) == "deny"
+
+
+def test_explain_can_vary_the_caller(world):
+    world.policy("""
+        default_action: allow
+        policies:
+          - {name: a, match: {agent: wrapped}, rules: {action: watch}}
+          - {name: s, match: {session: ci}, rules: {action: ask}}
+          - {name: c, rules: {action: deny, when: {path_matches: "/srv/**"}}}
+        """)
+
+    def explained(*arguments):
+        return json.loads(world.polc("--json", "--explain", *arguments, status=0).stdout)["decision"]
+
+    assert explained("ls") == "watch"
+    assert explained("ls", "--agent", "codex") == "allow"
+    assert explained("ls", "--session", "ci") == "ask"
+    assert explained("ls > list", "--cwd", "/srv/www") == "deny"
 
 
 def test_the_same_sources_give_the_same_bytes_anywhere(world):

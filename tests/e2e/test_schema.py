@@ -11,6 +11,7 @@ import yaml
 UNKNOWN = "zzzzzzzzzz"
 SUBSTITUTES = [None, True, 7, -1, 1.5, " ", "word", "/a/b", [], ["word"], [[]], {}, {UNKNOWN: "word"}]
 REMOVED = object()
+NEED_OTHER_FILES = ("include", "extend")
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +66,7 @@ def compile_policy(world, policy):
 def test_the_schema_is_valid_and_accepts_our_own_policies(schema, example, source):
     jsonschema.Draft7Validator.check_schema(schema)
     jsonschema.validate(example, schema)
-    for path in (source / "policies").glob("*.yml"):
+    for path in (source / "policies").rglob("*.yml"):
         jsonschema.validate(yaml.safe_load(path.read_text()), schema)
 
 
@@ -88,7 +89,7 @@ def test_both_know_the_same_keys_and_choices(world, schema, example):
 @pytest.mark.parametrize("value", [*SUBSTITUTES, REMOVED], ids=[*map(json.dumps, SUBSTITUTES), "removed"])
 def test_both_accept_the_same_values(world, schema, example, sanitized, value):
     validator = jsonschema.Draft7Validator(schema)
-    paths = [path for path, _ in places(schema, schema, example) if path and path != ("include",)]
+    paths = [path for path, _ in places(schema, schema, example) if path and path[-1] not in NEED_OTHER_FILES]
     disagreements = []
     for path in paths[:: 9 if sanitized else 1]:
         policy = changed(example, path, value)
