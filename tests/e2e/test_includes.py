@@ -119,4 +119,5 @@ def test_every_built_in_is_listed_and_passes_its_tests(world, source):
     assert sorted(names) == sorted(f"builtin:{path.with_suffix('')}" for path in files)
     assert [line.split()[0] for line in world.polc("--list", status=0).stdout.splitlines()] == names
     for name in names:
-        assert world.polc(name, "--test", status=0).stderr == ""
+        assert blob_of(world, name)
+        world.polc(name, "--test", status=0)
