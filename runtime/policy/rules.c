@@ -67,10 +67,8 @@ const char *rules_key_among(const struct rules *rules, const char *tool, uint32_
 
 void rules_scratch_free(struct rules_scratch *scratch)
 {
-    if (scratch->project)
-        polrt_scratch_free(scratch->project);
-    if (scratch->floor)
-        polrt_scratch_free(scratch->floor);
+    polrt_scratch_free(scratch->project);
+    polrt_scratch_free(scratch->floor);
     *scratch = (struct rules_scratch){0};
 }
 

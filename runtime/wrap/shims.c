@@ -22,6 +22,12 @@ struct shell_list {
     size_t count;
 };
 
+/* A policy's `bin` section. Both are NULL if there is none to obey. */
+struct program_list {
+    const polrt_policy *policy;
+    polrt_scratch *scratch;
+};
+
 static bool is_program(const char *path)
 {
     struct stat status;
@@ -41,18 +47,15 @@ static const char *find_on_path(struct arena *arena, const char *name)
     return NULL;
 }
 
-static bool may_run(const polrt_policy *walls, const char *path)
+static bool may_run(const struct program_list *list, const char *path)
 {
-    if (!walls || !(polrt_policy_features(walls) & POLRT_HAS_BIN))
-        return true;
-    polrt_scratch *scratch = polrt_scratch_new();
-    if (!scratch)
-        arena_out_of_memory();
     struct polrt_entry entry;
-    bool listed = polrt_entry_find(walls, scratch, POLRT_BIN_ALLOWED, words_base_name(path), &entry) ||
-                  polrt_entry_find(walls, scratch, POLRT_BIN_ALLOWED, path, &entry);
-    polrt_scratch_free(scratch);
-    return listed ? entry.list == POLRT_BIN_ALLOWED : !(polrt_policy_features(walls) & POLRT_HAS_BIN_ALLOWED);
+    if (!list->policy)
+        return true;
+    if (polrt_entry_find(list->policy, list->scratch, POLRT_BIN_ALLOWED, words_base_name(path), &entry) ||
+        polrt_entry_find(list->policy, list->scratch, POLRT_BIN_ALLOWED, path, &entry))
+        return entry.list == POLRT_BIN_ALLOWED;
+    return !(polrt_policy_features(list->policy) & POLRT_HAS_BIN_ALLOWED);
 }
 
 static bool fill_folder(struct arena *arena, const struct shims *shims, const char *folder,
@@ -89,16 +92,16 @@ static const char *namesake(const struct shell_list *shells, const char *path)
     return NULL;
 }
 
-static bool link_shells(struct arena *arena, const polrt_policy *walls, struct shims *shims)
+static bool link_shells(struct arena *arena, const struct program_list *programs, struct shims *shims)
 {
     struct shell_list on_path = {0};
     for (size_t i = 0; i < COUNT_OF(usual_shells); i++) {
         const char *path = find_on_path(arena, usual_shells[i]);
-        if (path && may_run(walls, path))
+        if (path && may_run(programs, path))
             on_path.paths[on_path.count++] = path;
     }
     const char *own = getenv("SHELL");
-    if (!own || !is_program(own) || !may_run(walls, own))
+    if (!own || !is_program(own) || !may_run(programs, own))
         own = on_path.count > 0 ? on_path.paths[0] : "/bin/sh";
 
     /* $SHELL may be another bash than the one on PATH, and then its link needs a folder of its own. */
@@ -125,8 +128,15 @@ bool shims_create(struct arena *arena, const polrt_policy *walls, struct shims *
         return false;
     }
     out->socket = arena_printf(arena, "%s/.socket", out->folder);
-    if (link_shells(arena, walls, out))
-        return true;
-    cli_error("cannot put the shim in %s: %s", display_text(arena, out->folder), strerror(errno));
-    return false;
+
+    struct program_list programs = {0};
+    if (walls && (polrt_policy_features(walls) & POLRT_HAS_BIN))
+        programs = (struct program_list){walls, polrt_scratch_new()};
+    if (programs.policy && !programs.scratch)
+        arena_out_of_memory();
+    bool linked = link_shells(arena, &programs, out);
+    if (!linked)
+        cli_error("cannot put the shim in %s: %s", display_text(arena, out->folder), strerror(errno));
+    polrt_scratch_free(programs.scratch);
+    return linked;
 }

@@ -36,7 +36,7 @@ HIDDEN_FROM_TEXT = {
     "typed": ["$SHELL", "-c", "cat typed | /bin/bash -i"],
     "python": python("import subprocess; subprocess.run(['wi' + 'pe', 'disk'])"),
     "posix_spawn": python("import os; os.posix_spawnp('wi' + 'pe', ['wi' + 'pe', 'disk'], {})"),
-    "thread": python("import os, threading; threading.Thread(target=os.execlp, args=('wi' + 'pe', 'x', 'disk')).start()"),
+    "thread": python("import os, threading; threading.Timer(0, os.execlp, ('wi' + 'pe', 'x', 'disk')).start()"),
     "false name": ["$SHELL", "-c", "a=wi; exec -a ls ${a}pe disk"],
     "link": ["./innocent", "disk"],
     "descriptor": python("import os; os.execve(os.open('innocent', os.O_RDONLY), ['ls', 'disk'], {})"),
@@ -193,11 +193,12 @@ def forbidding(*calls):
     """A preexec_fn that refuses these system calls, as a container or a hardened kernel does."""
 
     def install():
+        allow, fail = 0x7FFF0000, 0x50000 | errno.EPERM
         seccomp = ctypes.CDLL("libseccomp.so.2")
         seccomp.seccomp_init.restype = ctypes.c_void_p
-        rules = ctypes.c_void_p(seccomp.seccomp_init(0x7FFF0000))
+        rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
         for call in calls:
-            seccomp.seccomp_rule_add(rules, 0x50000 | errno.EPERM, seccomp.seccomp_syscall_resolve_name(call.encode()), 0)
+            seccomp.seccomp_rule_add(rules, fail, seccomp.seccomp_syscall_resolve_name(call.encode()), 0)
         assert seccomp.seccomp_load(rules) == 0
 
     return install
@@ -260,11 +261,11 @@ def test_a_wrap_inside_a_wrap_needs_no_gate_and_obeys_both_policies(world):
     world.policy(POLICY)
     world.policy(POLICY.replace("wipe *", "shred *"), "inner.yml")
     wipe, shred = world.stub("wipe"), world.stub("shred")
-    world.write("agent", '#!/bin/sh\nfor line in "echo fine" "wipe a" "shred a"; do $SHELL -c "$line"; echo $?; done\n').chmod(0o755)
+    world.stub("agent", 'for line in "echo fine" "wipe a" "shred a"; do $SHELL -c "$line"; echo $?; done')
     with wrapped(world) as wrap:
-        refused = wrap.run("polrt", "wrap", "./agent")
+        refused = wrap.run("polrt", "wrap", "agent")
         assert refused.status == 125 and "--no-gate" in refused.err
-        assert wrap.run("polrt", "wrap", "--no-gate", "-p", "inner.yml", "./agent").out == "fine\n0\n126\n126\n"
+        assert wrap.run("polrt", "wrap", "--no-gate", "-p", "inner.yml", "agent").out == "fine\n0\n126\n126\n"
     assert not wipe.ran and not shred.ran
 
 

@@ -92,7 +92,7 @@ def test_passes_everything_through(world, channel):
     probe = 'printf "[%s]" "$0" "$@"; echo oops >&2; ls /proc/$$/fd; grep ^Sig[BI] /proc/self/status; exit 7'
     with wrapped(world, *channel) as wrap:
         for arguments in ([], ["zero", "", "a b", "-c", "\n"]):
-            result, real = wrap.run("$SHELL", "-c", probe, *arguments), wrap.run(world.env["SHELL"], "-c", probe, *arguments)
+            result, real = (wrap.run(shell, "-c", probe, *arguments) for shell in ("$SHELL", world.env["SHELL"]))
             assert (result.status, result.out, result.err) == (7, real.out, "oops\n")
         assert wrap.line("kill -TERM $$").status == -signal.SIGTERM
         assert wrap.line("echo 'echo read' | bash").out == "read\n"

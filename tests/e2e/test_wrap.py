@@ -1,5 +1,6 @@
 """polrt wrap: the launch, signals, the end of a run, and what is recorded."""
 
+import functools
 import json
 import os
 import resource
@@ -56,7 +57,7 @@ def test_its_own_failures_exit_125(world, arguments, cause):
         ("network", {"network": {"allowed": []}}),
         ("notify", {"notify": {"url": "https://example.com/hook"}}),
         ("once", {"policies": [{"name": "p", "rules": [{"action": "allow", "once": True}]}]}),
-        ("webhook", {"policies": [{"name": "p", "rules": [{"action": "webhook", "webhook": {"url": "https://example.com"}}]}]}),
+        ("webhook", "policies: [{name: p, rules: [{action: webhook, webhook: {url: 'https://example.com'}}]}]"),
     ],
 )
 def test_refuses_a_key_that_it_cannot_enforce(world, key, policy):
@@ -137,7 +138,7 @@ def test_monitor_mode_blocks_nothing(world, channel):
         assert wrap.finish() == (
             "polrt: 2 calls evaluated, 0 denied, 0 logged; 1 would have been denied, 1 would have needed approval"
         )
-    assert [(record["decision"], record["mode"]) for record in records(world)] == [("deny", "monitor"), ("ask", "monitor")]
+    assert [f"{record['mode']} {record['decision']}" for record in records(world)] == ["monitor deny", "monitor ask"]
 
 
 def test_call_count_counts_lines_and_not_their_execs(world):
@@ -237,7 +238,8 @@ def test_the_agent_ignores_just_what_polrt_was_told_to(world):
     world.policy(POLICY)
     probe = "grep ^Sig[BI] /proc/self/status"
     for prefix in ("", "trap '' HUP; "):
-        assert world.run("sh", "-c", f"{prefix}polrt wrap {probe}").stdout == world.run("sh", "-c", prefix + probe).stdout
+        bare = world.run("sh", "-c", prefix + probe, status=0).stdout
+        assert world.run("sh", "-c", f"{prefix}polrt wrap {probe}").stdout == bare
 
 
 @with_and_without_walls
@@ -295,7 +297,7 @@ def test_when_the_log_is_full_nothing_runs_unrecorded(world, channel, mode):
     world.policy(POLICY)
     script = world.write("agent", 'for i in $(seq 30); do "$SHELL" -c "echo $i"; done\n')
     world.polrt("wrap", "true", status=0)
-    full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))  # noqa: E731
+    full = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (4000, 4000))
     result = world.polrt("wrap", "--mode", mode, *channel, "/bin/sh", script, preexec_fn=full)
 
     ran, recorded = result.stdout.split(), [record["command"].split()[1] for record in records(world)]
