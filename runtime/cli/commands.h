@@ -8,5 +8,6 @@ int pending_main(int argc, char **argv);
 int approve_main(int argc, char **argv);
 int deny_main(int argc, char **argv);
 int audit_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
 
 #endif

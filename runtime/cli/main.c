@@ -16,6 +16,7 @@ static const struct command {
     {"approve", approve_main, "let a waiting command run"},
     {"deny", deny_main, "block a waiting command"},
     {"audit", audit_main, "read, search and verify the audit log"},
+    {"doctor", doctor_main, "check what this machine lets the sandbox and the gate do"},
     {NULL, NULL, NULL},
 };
 

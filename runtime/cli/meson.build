@@ -5,6 +5,7 @@ cli = declare_dependency(link_with: static_library('cli', 'cli.c', dependencies:
 polrt_sources = files(
   'approvals.c',
   'audit.c',
+  'doctor.c',
   'eval.c',
   'eval_input.c',
   'main.c',

@@ -1,0 +1,120 @@
+/* polrt doctor: tries each mechanism that a launch may need. */
+#include "cli/cli.h"
+#include "cli/commands.h"
+
+#include "base/cleanup.h"
+#include "base/display.h"
+#include "base/places.h"
+#include "sandbox/paths.h"
+#include "sandbox/probe.h"
+#include "system/process.h"
+
+#include <getopt.h>
+#include <jansson.h>
+#include <string.h>
+
+static const char help[] = "Usage: polrt doctor [--json]\n\n"
+                           "Tries each mechanism that `polrt wrap` may need, and prints the fix for what fails.\n"
+                           "Exits with 1 if a launch would fail.\n\n"
+                           "Options:\n"
+                           "      --json  print one JSON object\n"
+                           "  -h, --help  show this help\n";
+
+static const struct {
+    const char *name, *colour;
+} outcomes[] = {
+    [PROBE_PASSED] = {"ok", "\033[32m"},
+    [PROBE_LIMITED] = {"limited", "\033[33m"},
+    [PROBE_FAILED] = {"failed", "\033[31m"},
+};
+
+static const char *const companions[] = {
+    "polc",
+    "polrt-shim",
+#ifdef __linux__
+    "polrt-stage",
+#endif
+};
+
+static struct probe_result probe_programs(struct arena *arena)
+{
+    const char *self = process_own_path(arena), *folder = self ? path_parent(arena, self) : "/";
+    for (size_t i = 0; i < COUNT_OF(companions); i++)
+        if (access(path_child(arena, folder, companions[i]), X_OK) != 0)
+            return (struct probe_result){PROBE_FAILED, arena_printf(arena, "%s is not in %s", companions[i], folder),
+                                         "install all the programs side by side, as `meson install` does"};
+    return (struct probe_result){PROBE_PASSED, arena_printf(arena, "all are in %s", folder), NULL};
+}
+
+static struct probe_result probe_state(struct arena *arena)
+{
+    const char *state = place_xdg(arena, PLACE_STATE), *fix = "set XDG_STATE_HOME to a folder that you can write";
+    if (!state)
+        return (struct probe_result){PROBE_FAILED, "neither HOME nor XDG_STATE_HOME is set", fix};
+    if (access(path_trace(arena, state).reached, W_OK) != 0)
+        return (struct probe_result){PROBE_FAILED, arena_printf(arena, "%s: %s", state, strerror(errno)), fix};
+    return (struct probe_result){PROBE_PASSED, arena_printf(arena, "%s can be written", state), NULL};
+}
+
+static const struct probe own_probes[] = {
+    {"programs", probe_programs},
+    {"state-folder", probe_state},
+    {NULL, NULL},
+};
+
+static const struct probe *const probe_tables[] = {own_probes, sandbox_probes};
+
+static void print_result(struct arena *arena, const char *name, struct probe_result result)
+{
+    bool colour = display_has_colour(stdout);
+    printf("%s%-8s%s %-16s %s\n", colour ? outcomes[result.outcome].colour : "", outcomes[result.outcome].name,
+           colour ? "\033[0m" : "", name, display_text(arena, result.detail));
+    if (result.fix)
+        printf("%-8s %-16s fix: %s\n", "", "", result.fix);
+}
+
+static json_t *result_as_json(struct arena *arena, const char *name, struct probe_result result)
+{
+    return json_pack("{s:s, s:s, s:s, s:s?}", "name", name, "status", outcomes[result.outcome].name, "detail",
+                     display_utf8(arena, result.detail, strlen(result.detail)), "fix", result.fix);
+}
+
+static int examine(bool json)
+{
+    AUTO_ARENA struct arena arena = {0};
+    json_t *checks = json_array();
+    bool works = true;
+
+    for (size_t i = 0; i < COUNT_OF(probe_tables); i++) {
+        for (const struct probe *probe = probe_tables[i]; probe->name; probe++) {
+            struct probe_result result = probe->run(&arena);
+            works &= result.outcome != PROBE_FAILED;
+            if (json)
+                json_array_append_new(checks, result_as_json(&arena, probe->name, result));
+            else
+                print_result(&arena, probe->name, result);
+        }
+    }
+    json_t *report = json_pack("{s:b, s:o}", "ok", works, "checks", checks);
+    if (json) {
+        json_dumpf(report, stdout, JSON_COMPACT);
+        putchar('\n');
+    }
+    json_decref(report);
+    return works ? 0 : CLI_FAILURE;
+}
+
+int doctor_main(int argc, char **argv)
+{
+    static const struct option options[] = {{"json", no_argument, NULL, 'j'}, {"help", no_argument, NULL, 'h'}, {0}};
+    bool json = false;
+
+    for (int found; (found = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+        if (found == 'h')
+            return fputs(help, stdout) < 0;
+        if (found != 'j')
+            return cli_wrong_option("doctor", found, argv);
+        json = true;
+    }
+    return optind < argc ? cli_wrong_call("doctor", "it takes no arguments") : examine(json);
+}
