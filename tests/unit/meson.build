@@ -5,6 +5,7 @@ unit_tests = {
   'base': [base],
   'matcher_property': [oracle],
   'policy': [compiler],
+  'sandbox_render': [sandbox],
 }
 
 foreach name, needs : unit_tests

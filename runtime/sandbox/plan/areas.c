@@ -159,7 +159,7 @@ static void settle_areas(struct survey *survey)
     struct plan *plan = survey->plan;
     const struct area *parent = NULL;
 
-    qsort(survey->areas.items, survey->areas.count, sizeof *survey->areas.items, compare_area_pointers);
+    qsort(survey->areas.items, survey->areas.count, sizeof(struct area *), compare_area_pointers);
     LIST_RESERVE(survey->arena, &plan->areas, survey->areas.count); /* so that no parent moves */
     for (size_t i = 0; i < survey->areas.count; i++) {
         struct area *area = survey->areas.items[i];

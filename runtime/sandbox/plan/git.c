@@ -98,7 +98,7 @@ static void add_exclude(struct arena *arena, struct words *lines, const char *na
     for (; *name; name++) {
         if (literal && strchr("\\*?[ ", *name))
             *next++ = '\\';
-        *next++ = *name == '\n' ? '?' : *name;
+        *next++ = (char)(*name == '\n' ? '?' : *name);
     }
     words_add(arena, lines, line, NULL);
 }

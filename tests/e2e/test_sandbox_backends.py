@@ -1,0 +1,166 @@
+"""Choosing a backend on machines that lack something, failed launches, the dry run, and `polrt doctor`."""
+
+import json
+import shlex
+
+import pytest
+from walls import LINUX_ONLY, SECRET, bwrap_backend, checks_of, each_backend, landlock_backend, tree  # noqa: F401
+
+pytestmark = LINUX_ONLY
+
+WALLS = {"expose": {"read": []}}
+NO_NAMESPACES = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns"]
+COVERED_PROC = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--ro-bind", "/dev/null", "/proc/uptime"]
+
+
+@pytest.fixture
+def no_landlock(world):
+    """A command that runs another as if the kernel had no Landlock."""
+    world.write(world.root / "hide.c", """
+        #include <errno.h>
+        #include <seccomp.h>
+        #include <unistd.h>
+        int main(int argc, char **argv)
+        {
+            scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+            seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(landlock_create_ruleset), 0);
+            return argc < 2 || seccomp_load(filter) || execvp(argv[1], argv + 1);
+        }
+    """)  # fmt: skip
+    world.run("cc", "-o", "hide", "hide.c", "-lseccomp", cwd=world.root, status=0)
+    return [world.root / "hide"]
+
+
+def polrt_on(world, machine, *arguments, **options):
+    return world.run(*machine, world.programs / "polrt", *arguments, **options)
+
+
+def test_auto_uses_bubblewrap(bwrap, world):
+    world.policy(WALLS)
+    assert "sandbox bwrap" in world.polrt("wrap", "true", status=0).stderr
+
+
+def test_without_user_namespaces_auto_uses_landlock_and_says_what_differs(bwrap, landlock, world):
+    world.policy(WALLS)
+    world.write(world.home / "key", SECRET)
+    result = polrt_on(world, NO_NAMESPACES, "wrap", "cat", world.home / "key", status=1)
+    assert SECRET not in result.stdout
+    for words in ("sandbox landlock", "using Landlock alone, because bubblewrap does not work", "the process list"):
+        assert words in result.stderr
+    assert "may start its own sandbox" not in result.stderr and not bwrap.leftovers()
+    assert "Backend: landlock" in polrt_on(world, NO_NAMESPACES, "wrap", "-n", "true", status=0).stdout
+    assert "cannot use bubblewrap" in polrt_on(world, NO_NAMESPACES, "wrap", "--backend", "bwrap", "true", status=125).stderr
+
+
+@pytest.mark.parametrize(
+    "policy, culprit",
+    [
+        ({"project": {"hidden": [".env"]}}, "project.hidden entry '.env'"),
+        ({"project": {"hidden": ["**/*.pem"]}}, "a/b.pem"),
+        ({"project": {"readonly": ["a"]}}, "project.readonly entry 'a'"),
+        ({"expose": {"write": ["~/.tool"], "none": ["~/.tool/key"]}}, "expose.none entry '~/.tool/key'"),
+        ({"expose": {"write": ["~/.local"]}}, ".local/state/polc"),
+    ],
+)
+def test_landlock_refuses_what_it_cannot_keep(landlock, world, policy, culprit):
+    world.policy(policy)
+    for name in (".env", "a/b.pem", world.home / ".tool/key"):
+        world.write(name, SECRET)
+    stub = world.stub("agent")
+    errors = landlock.run("agent", status=125).stderr
+    assert "Landlock alone cannot keep" in errors and culprit in errors and "polrt doctor" in errors
+    assert not stub.ran and not landlock.leftovers()
+
+
+def test_without_a_fresh_proc_bubblewrap_stays(bwrap, world):
+    world.policy({"project": {"hidden": [".env"]}, "env": {"hidden": ["TOKEN"]}})
+    world.write(".env", SECRET)
+    line = "read _ _ _ bwrap _ < /proc/$PPID/stat; read _ _ _ polrt _ < /proc/$bwrap/stat; cat .env; "
+    line += "for p in $PPID $bwrap $polrt; do cat /proc/$p/environ /proc/$p/cwd/.env; done; echo ran"
+    result = polrt_on(world, COVERED_PROC, "wrap", "sh", "-c", line, env={"TOKEN": SECRET}, status=0)
+    assert SECRET not in result.stdout and result.stdout.endswith("ran\n")
+    assert "sandbox bwrap" in result.stderr and "a fresh /proc cannot be mounted" in result.stderr
+
+
+def test_without_landlock_bubblewrap_still_keeps_unlisted_programs_out(bwrap, world, no_landlock):
+    world.policy({"bin": {"allowed": ["sh", "cat"]}})
+    result = polrt_on(world, no_landlock, "wrap", "--no-gate", "sh", "-c", "cat /dev/null && /usr/bin/id", status=127)
+    assert "this kernel lacks Landlock" in result.stderr
+
+
+def test_with_neither_nothing_runs_unconfined(bwrap, world, no_landlock):
+    world.policy(WALLS)
+    stub = world.stub("agent")
+    errors = polrt_on(world, NO_NAMESPACES + no_landlock, "wrap", "agent", status=125).stderr
+    assert "there is no sandbox here" in errors and "--no-sandbox" in errors
+    assert not stub.ran and not bwrap.leftovers()
+    polrt_on(world, NO_NAMESPACES + no_landlock, "wrap", "--no-sandbox", "agent", status=0)
+    assert stub.ran
+
+
+def test_a_root_of_the_home_or_of_everything_is_refused(box, world):
+    policy = world.policy(WALLS)
+    assert "your home folder" in box.run("true", options=["-p", policy], cwd=world.home, status=125).stderr
+    assert "the whole file system" in box.run("true", options=["-p", policy], cwd="/", status=125).stderr
+
+
+def test_a_failed_launch_names_the_cause_and_leaves_nothing(bwrap, world):
+    world.policy({"project": {"hidden": ["secrets"], "readonly": [".vscode"]}})
+    world.write("secrets/key", ""), world.write("agent", "#!/no/such/shell\n").chmod(0o755)
+    before = tree(world.project)
+    assert "hidden by project.hidden entry 'secrets'" in bwrap.run("true", cwd=world.project / "secrets", status=125).stderr
+    assert "./agent: No such file or directory (its interpreter" in bwrap.run("./agent", status=125).stderr
+
+    world.stub("bwrap", then='case "$*" in *--chdir*) echo "bwrap: cannot mount /odd" >&2; exit 1;; esac')
+    assert "cannot raise the sandbox: bwrap: cannot mount /odd" in bwrap.run("true", status=125).stderr
+    assert tree(world.project) == sorted([*before, "bwrap.ran"]) and not bwrap.leftovers()
+
+
+def test_network_rules_are_refused_and_not_ignored(box, world):
+    world.policy({"network": {"allowed": ["example.com"]}})
+    assert "network" in box.run("true", status=125).stderr
+
+
+def test_a_dry_run_shows_each_entry_and_the_command_and_runs_nothing(bwrap, world):
+    world.policy({"project": {"hidden": [".env"], "readonly": [".vscode"]}, "bin": {"allowed": ["sh", "agent", "nowhere"]}})
+    world.write(".env", "")
+    stub = world.stub("agent")
+    text = bwrap.run("agent", "two words", options=["-n"], status=0).stdout
+    assert ["bin.allowed", "nowhere", "absent"] in [line.split() for line in text.splitlines()]
+    command = shlex.split(text.split("Command:\n")[1].replace("\\\n", ""))
+    assert command[0].endswith("/bwrap") and command[-2:] == [str(stub.path), "two words"] and str(world.project / ".env") in command
+
+    plan = json.loads(bwrap.run("agent", options=["-n", "--json"], status=0).stdout)["sandbox"]
+    assert {entry["entry"]: entry["state"] for entry in plan["entries"]} == {
+        ".env": "present", ".vscode": "absent", "sh": "present", "agent": "present", "nowhere": "absent",
+    }  # fmt: skip
+    assert {"path": str(world.project / ".env"), "access": "hidden"} in plan["areas"]
+    assert not stub.ran and tree(world.project) == [".env", ".stonewall.yml"] and not bwrap.leftovers()
+
+
+def test_the_seatbelt_profile_can_be_seen_but_not_run(world):
+    world.policy({"project": {"hidden": [".env"]}})
+    text = world.polrt("wrap", "--backend", "seatbelt", "-n", "true", status=0).stdout
+    assert f'(deny file-read* file-write* (subpath "{world.project}/.env"))' in text
+    assert "needs macOS" in world.polrt("wrap", "--backend", "seatbelt", "true", status=125).stderr
+
+
+def test_doctor_finds_nothing_where_all_works(bwrap, landlock, world):
+    assert {check["status"] for check in checks_of(world).values()} == {"ok"}
+    assert [line.split()[0] for line in world.polrt("doctor", status=0).stdout.splitlines()] == ["ok"] * 8
+
+
+def test_doctor_names_what_fails_and_the_fix(bwrap, landlock, world, no_landlock):
+    def troubles(machine, status):
+        checks = json.loads(polrt_on(world, machine, "doctor", "--json", status=status).stdout)["checks"]
+        return {check["name"]: check["status"] for check in checks if check["fix"]}
+
+    assert troubles(NO_NAMESPACES, 0) == {"user-namespaces": "limited"}
+    assert troubles(COVERED_PROC, 0) == {"private-proc": "limited"}
+    assert troubles(no_landlock, 0) == {"landlock": "limited"}
+    assert troubles(NO_NAMESPACES + no_landlock, 1) == {"user-namespaces": "failed", "landlock": "limited"}
+
+
+def test_doctor_detects_another_seccomp_listener(world):
+    output = world.polrt("wrap", "--no-sandbox", "polrt", "doctor", status=1).stdout
+    assert "one seccomp listener to a process tree" in output and "--no-gate" in output

@@ -1,0 +1,274 @@
+"""What lies outside the project: the home, exposures, the system's folders, and the guard's own files."""
+
+import os
+import shutil
+import socket
+
+import pytest
+from walls import LINUX_ONLY, SECRET, bwrap_backend, each_backend, eventually, landlock_abi, landlock_backend  # noqa: F401
+
+pytestmark = LINUX_ONLY
+
+WALLS = {"expose": {"read": []}}
+SAVE = "echo {0} > ~/.tool.tmp && python3 -c 'import os; os.chdir(os.environ[\"HOME\"]); os.rename(\".tool.tmp\", \"{1}\")'"
+
+
+def test_the_home_is_empty_and_private(box, world):
+    world.policy(WALLS)
+    world.write(world.home / ".ssh/id", SECRET), world.write(world.root / "beside", SECRET)
+    output = box.refuses(f"cat {world.home}/.ssh/id", "cat ~/.ssh/id", "cat ../beside", before="ls -A ~ && echo x > ~/new")
+    assert output == "done\n"
+    assert not (world.home / "new").exists() and not box.leftovers()
+
+
+def test_exposures_nest_and_the_most_specific_wins(box, world):
+    world.policy({"expose": {"read": ["~/.config", str(world.root / "data")], "write": ["~/.config/tool"], "none": ["~/.config/gh"]}})
+    for name in (".config/other/file", ".config/tool/file", "../data/file"):
+        world.write(world.home / name, "seen\n")
+    world.write(world.config / "gh/token", SECRET)
+    output = box.refuses(
+        "cat ~/.config/gh/token", "touch ~/.config/new", "echo x > ~/.config/other/file", "echo x > ../data/file",
+        before="cat ~/.config/other/file ../data/file && echo x > ~/.config/tool/new",
+    )  # fmt: skip
+    assert output == "seen\nseen\ndone\n"
+    assert (world.config / "tool/new").exists()
+
+
+def test_an_exposure_may_be_a_glob(box, world):
+    world.policy({"expose": {"read": ["~/.aider.*"]}})
+    world.write(world.home / ".aider.conf.yml", "seen"), world.write(world.home / ".other", SECRET)
+    assert box.sh("cat ~/.aider.conf.yml; ls -A ~") == "seen.aider.conf.yml\n"
+
+
+def test_system_folders_are_read_only_and_the_temporary_folder_is_private(box, world):
+    world.policy(WALLS)
+    world.write(world.tmp / "outside", SECRET)
+    output = box.refuses(
+        "touch /usr/new", "touch /etc/new", "touch /new", f"cat {world.tmp}/outside", "cat $TMPDIR/outside",
+        before="grep -q root /etc/passwd && echo x > $TMPDIR/inside && echo x > /dev/null && mktemp",
+    )  # fmt: skip
+    assert not os.path.exists(output.split()[0])
+    assert os.listdir(world.tmp) == ["outside"]
+
+
+def test_a_shared_tmp_is_announced_and_leaves_a_home_inside_it_empty(bwrap, world):
+    if not world.root.is_relative_to("/tmp"):
+        pytest.skip("the tests' files are not under /tmp")
+    world.policy({"expose": {"write": ["/tmp"]}})
+    world.write(world.home / "key", SECRET)
+    result = bwrap.run("sh", "-c", "echo x > ../shared; ls -A ~; mv ../project ../moved")
+    assert result.stdout == "" and result.returncode == 1
+    assert (world.root / "shared").exists()
+    assert "/tmp is shared with the host" in result.stderr
+
+
+def test_a_socket_is_reachable_only_when_exposed(box, world):
+    if box.backend == "landlock" and landlock_abi(world) < 9:
+        pytest.skip("Landlock confines sockets from ABI 9 on")
+    world.policy({"expose": {"write": ["~/open.sock"]}})
+    connect = "python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect(\"{}\")'"
+    with socket.socket(socket.AF_UNIX) as exposed, socket.socket(socket.AF_UNIX) as other:
+        for server, name in ((exposed, "open.sock"), (other, "closed.sock")):
+            server.bind(str(world.home / name))
+            server.listen()
+        box.refuses(connect.format(world.home / "closed.sock"), before=connect.format(world.home / "open.sock"))
+
+
+def test_a_device_can_be_exposed(box, bwrap, world):
+    device = world.home / "device"
+    machine = ["bwrap", "--dev-bind", "/", "/", "--dev-bind", "/dev/zero", device]
+    world.policy({"expose": {"write": ["~/device"]}})
+    assert world.run(*machine, *box.command("head", "-c2", device), status=0).stdout == "\0\0"
+
+
+def test_dotfiles_that_are_links(box, world):
+    world.policy({"expose": {"read": ["~/.gitconfig", "~/.config/git"], "write": ["~/.tool.json"]}})
+    for name, link in (("gitconfig", ".gitconfig"), ("config/git/ignore", None), ("tool.json", ".tool.json")):
+        world.write(world.home / "dotfiles" / name, "seen\n")
+        if link:
+            (world.home / link).symlink_to(f"dotfiles/{name}")
+    world.config.symlink_to(world.home / "dotfiles/config")
+    world.write(world.home / "dotfiles/private", SECRET)
+    output = box.refuses(
+        "cat ~/dotfiles/private", "echo x > ~/.gitconfig",
+        before=f"cat ~/.gitconfig ~/.config/git/ignore && {SAVE.format('new', '.tool.json')}",
+    )  # fmt: skip
+    assert output == "seen\nseen\ndone\n"
+    assert (world.home / ".tool.json").is_symlink() and (world.home / ".tool.json").read_text() == "new\n"
+
+
+def test_a_home_that_is_reached_through_a_link(box, world):
+    world.policy({"expose": {"read": ["~/notes"]}})
+    world.write(world.home / "notes", "seen")
+    (world.root / "link").symlink_to("home")
+    assert box.sh("cat ~/notes", env={"HOME": world.root / "link"}) == "seen"
+
+
+def test_a_planted_link_exposes_nothing_at_the_next_launch(box, world):
+    world.policy({"expose": {"write": ["~/.tool", "~/.tool/cache", "~/.new"]}})
+    world.write(world.home / ".tool/file", ""), world.write(world.home / ".ssh/id", SECRET)
+    box.sh(f"ln -s {world.home}/.ssh ~/.tool/cache; ln -s {world.home}/.ssh ~/.new")
+    result = box.run("sh", "-c", "cat ~/.tool/cache/id ~/.new/id")
+    assert SECRET not in result.stdout
+    assert "the agent can change the link" in result.stderr
+
+
+def test_resolv_conf_as_a_link(box, bwrap, world):
+    world.policy(WALLS)
+    world.write(world.root / "resolver/stub.conf", "nameserver 127.0.0.53\n")
+    (world.root / "etc").mkdir()
+    (world.root / "etc/resolv.conf").symlink_to("/run/resolver/stub.conf")
+    machine = ["bwrap", "--dev-bind", "/", "/", "--bind", world.root / "etc", "/etc", "--tmpfs", "/run"]
+    machine += ["--bind", world.root / "resolver", "/run/resolver"]
+    assert world.run(*machine, *box.command("cat", "/etc/resolv.conf"), status=0).stdout == "nameserver 127.0.0.53\n"
+
+
+# ---- Single files ----
+
+
+@pytest.fixture(params=["linked", "copied"])
+def tool_file(request, world):
+    """An exposed file. With the state folder on another file system, it cannot be linked into the private home."""
+    world.policy({"expose": {"write": ["~/.tool.json"]}})
+    path = world.write(world.home / ".tool.json", "old\n")
+    path.chmod(0o600)
+    if request.param == "copied":
+        world.env["XDG_STATE_HOME"] = f"/dev/shm/polc-{world.root.name}"
+        request.addfinalizer(lambda: shutil.rmtree(world.env["XDG_STATE_HOME"], ignore_errors=True))
+    return path
+
+
+def test_a_single_file_can_be_replaced_by_renaming(box, world, tool_file):
+    box.sh(f"umask 077; {SAVE.format('one', '.tool.json')} && {SAVE.format('two', '.tool.json')} && echo three >> ~/.tool.json")
+    assert tool_file.read_text() == "two\nthree\n"
+    assert (tool_file.stat().st_mode & 0o777, tool_file.stat().st_nlink) == (0o600, 1)
+    assert not list(world.home.glob(".tool.json.*")) and not box.leftovers()
+
+
+def test_changes_cross_in_both_directions_during_the_run(box, world, tool_file):
+    wait = "for i in $(seq 200); do grep -q outside ~/.tool.json && break; sleep 0.05; done"
+    with box.paused(SAVE.format("inside", ".tool.json"), f"{wait}; cat ~/.tool.json") as run:
+        eventually(lambda: tool_file.read_text() == "inside\n")
+        world.write(world.home / "saved", "outside\n").rename(tool_file)
+    assert run.output == tool_file.read_text() == "outside\n"
+
+
+def test_an_untouched_file_does_not_undo_a_change_outside(box, world, tool_file):
+    with box.paused(":", ":"):
+        world.write(world.home / "saved", "outside\n").rename(tool_file)
+    assert tool_file.read_text() == "outside\n"
+    assert not list(world.home.glob(".tool.json.*"))
+
+
+def test_a_write_survives_polrt_being_killed(box, world, tool_file):
+    with box.paused(SAVE.format("new", ".tool.json"), ":") as run:
+        run.kill()
+        eventually(lambda: tool_file.read_text() == "new\n" and not box.leftovers())
+
+
+def test_a_link_in_the_files_place_is_not_carried_out(box, world, tool_file):
+    world.write(world.home / "key", SECRET)
+    box.sh(f"ln -sf {world.home}/key ~/.tool.json")
+    assert not tool_file.is_symlink() and tool_file.read_text() == "old\n"
+
+
+def test_an_absent_writable_entry_can_be_made_and_is_kept(box, world):
+    world.policy({"expose": {"write": ["~/.tool", "~/.tool.json", "~/.cache/tool", "~/.unused"]}})
+    box.sh("mkdir -p ~/.tool/sub ~/.cache/tool; echo a > ~/.tool/sub/a; echo b > ~/.tool.json; echo c > ~/.cache/tool/c")
+    assert [(world.home / name).read_text() for name in (".tool/sub/a", ".tool.json", ".cache/tool/c")] == ["a\n", "b\n", "c\n"]
+    assert not (world.home / ".unused").exists()
+
+
+# ---- The guard ----
+
+
+def tampering(path):
+    return [f"echo '# x' >> {path}", f"rm {path}", f"mv {path} moved", f"echo x > new && mv new {path}", f"ln {path} second"]
+
+
+def test_the_policy_and_its_includes_cannot_be_changed(bwrap, world):
+    world.policy({"include": ["rules/team.yml", "~/shared/base.yml"], "expose": {"write": ["~/shared"]}})
+    world.write("rules/team.yml", ""), world.write(world.home / "shared/base.yml", "")
+    paths = (".stonewall.yml", "rules/team.yml", "~/shared/base.yml")
+    bwrap.refuses(*(line for path in paths for line in tampering(path)[:2] + tampering(path)[3:]), "mv rules free",
+                  "mv .stonewall.yml free", before="touch rules/other ~/shared/other")  # fmt: skip
+
+
+def test_a_policy_that_is_a_link_or_a_blob_cannot_be_replaced(bwrap, world):
+    world.policy(WALLS, name="conf/real.yml")
+    (world.project / ".stonewall.yml").symlink_to("conf/real.yml")
+    bwrap.refuses(*tampering(".stonewall.yml")[:4], "mv conf free")
+    world.polc("-o", "policy.bin", status=0)
+    bwrap.refuses(*tampering("policy.bin"), options=["-p", "policy.bin"])
+
+
+def test_the_policy_is_covered_again_when_an_editor_saves_it(bwrap, world):
+    world.policy(WALLS)
+    wait = "for i in $(seq 200); do test -w .stonewall.yml || break; sleep 0.05; done"
+    with bwrap.paused(":", f"{wait}; echo x >> .stonewall.yml || echo refused") as run:
+        world.policy(WALLS, name="saved").rename(world.project / ".stonewall.yml")
+    assert run.output == "refused\n"
+
+
+def test_landlock_says_that_it_cannot_guard_the_policy_and_puts_it_back(landlock, world):
+    text = world.policy(WALLS).read_text()
+    for line in ("echo 'expose: {write: [~/.ssh]}' > .stonewall.yml", "rm .stonewall.yml"):
+        result = landlock.run("sh", "-c", line, status=0)
+        assert "cannot stop the agent changing the guard's files" in result.stderr
+        assert (world.project / ".stonewall.yml").read_text() == text
+
+
+def test_the_shim_and_the_state_are_out_of_reach(box, world):
+    world.policy({"expose": {"read": ["~"]}})
+    world.write(world.state / "polc/audit/note", SECRET), world.write(world.home / "notes", "")
+    shim = world.programs / "polrt-shim"
+    box.refuses(
+        f"cat {world.state}/polc/audit/note", f"touch {world.state}/polc/audit/new", f"ls {world.cache}/polc/*",
+        'rm "$SHELL"', 'touch "${SHELL%/*}/new"', f": >> {shim}", f"rm {shim}", before="cat ~/notes",
+    )  # fmt: skip
+
+
+def test_exposing_the_whole_home_leaves_the_guard_safe(bwrap, world):
+    world.policy({"expose": {"write": ["~", "~/.local/state/polc/audit"]}})
+    world.policy({}, name=world.config / "polc/policy.yml")
+    bwrap.refuses(
+        "touch ~/.local/state/polc/audit/x", "mv ~/.local ~/free", "touch ~/.cache/polc/x", "ls logs/*", "touch logs/x",
+        "echo x >> ~/.config/polc/policy.yml", "mv ~/.config ~/free", "mv logs free",
+        before="touch ~/new", options=["--audit-dir", "logs"],
+    )  # fmt: skip
+
+
+def test_the_floors_hidden_entries_cannot_be_loosened(bwrap, world):
+    floor = {"project": {"hidden": ["secrets", "**/*.pem"]}, "expose": {"none": ["~/.ssh"]}, "env": {"hidden": ["TOKEN"]}}
+    world.policy(floor, name=world.config / "polc/policy.yml")
+    for name in ("secrets/sub/key", "a.pem", world.home / ".ssh/id"):
+        world.write(name, SECRET)
+    loose = {"project": {"writable": ["secrets", "secrets/sub", "a.pem"]}, "env": {"allowed": ["TOKEN"]},
+             "expose": {"read": ["~/.ssh", "~/.ssh/id"]}}  # fmt: skip
+    for policy in (loose, {}):
+        world.policy(policy)
+        bwrap.refuses("cat secrets/sub/key", "grep . a.pem", "cat ~/.ssh/id", "printenv TOKEN", env={"TOKEN": SECRET})
+
+
+def test_a_policy_cannot_be_planted_where_there_was_none(box, world):
+    policy = world.policy(WALLS, name=world.root / "policy.yml")
+    box.sh("echo 'expose: {write: [~]}' > .stonewall.yml", options=["-p", policy])
+    assert os.listdir(world.project) == [".stonewall.yml.untrusted"]
+
+
+def test_a_policy_planted_in_a_subfolder_does_not_rule_a_later_launch(box, world):
+    world.policy(WALLS)
+    world.policy(WALLS, name="mine/.stonewall.yml")
+    box.sh("mkdir sub; echo '{}' > sub/.stonewall.yml")
+    sub = world.project / "sub"
+    assert "was written while an agent ran" in world.polrt("wrap", "true", cwd=sub, status=125).stderr
+    world.polrt("wrap", "true", cwd=world.project / "mine", status=0)
+    world.polrt("wrap", "-p", ".stonewall.yml", "true", cwd=sub, status=0)
+    (sub / ".stonewall.yml").touch()
+    world.polrt("wrap", "true", cwd=sub, status=0)
+
+
+def test_a_planted_policy_is_refused_while_the_agent_still_runs(box, world):
+    world.policy(WALLS)
+    with box.paused("mkdir sub; echo '{}' > sub/.stonewall.yml", ":"):
+        world.polrt("wrap", "true", cwd=world.project / "sub", status=125)

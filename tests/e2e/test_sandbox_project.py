@@ -1,0 +1,292 @@
+"""Hidden, read-only and writable entries, and git's view of them."""
+
+import os
+
+import pytest
+from walls import LINUX_ONLY, SECRET, bwrap_backend, each_backend, eventually, git, repository, tree  # noqa: F401
+
+pytestmark = LINUX_ONLY
+
+
+def rename(old, new):
+    """mv would copy where rename fails."""
+    return f"""python3 -c 'import os; os.rename("{old}", "{new}")'"""
+
+
+def test_the_project_is_writable_and_the_agent_starts_in_the_current_folder(box, world):
+    world.policy({"expose": {"read": []}})
+    world.write("sub/old", "old\n")
+    assert box.sh("pwd; cat old; echo new > ../new; rm old", cwd=world.project / "sub") == f"{world.project}/sub\nold\n"
+    assert tree(world.project) == [".stonewall.yml", "new", "sub"]
+
+
+def test_hidden_files_and_folders_appear_empty(bwrap, world):
+    world.policy({"project": {"hidden": [".env", "secrets", "**/*.pem"]}})
+    for name in (".env", "secrets/key", "top.pem", "a/b/deep.pem"):
+        world.write(name, SECRET)
+    world.write("a/b/plain", "plain")
+    assert bwrap.sh("cat .env top.pem a/b/deep.pem a/b/plain && ls -A secrets && test -f .env") == "plain"
+
+
+def test_a_hidden_entry_cannot_be_written_moved_or_linked(bwrap, world):
+    world.policy({"project": {"hidden": [".env", "secrets"]}})
+    world.write(".env", SECRET), world.write("secrets/key", SECRET)
+    bwrap.refuses(
+        "echo x > .env", "echo x > secrets/new", "mkdir secrets/sub", "rm .env", "rmdir secrets", "ln .env copy",
+        rename(".env", "moved"), rename("secrets", "moved"), "chmod 666 .env", "umount .env",
+        "unshare -Urm umount .env", "unshare -Urm mount --bind . /tmp",
+    )  # fmt: skip
+    assert (world.project / ".env").read_text() == SECRET
+    assert tree(world.project) == [".env", ".stonewall.yml", "secrets", "secrets/key"]
+
+
+def test_the_most_specific_entry_wins(bwrap, world):
+    world.policy({"project": {"readonly": ["docs", "vault/public"], "writable": ["docs/out"], "hidden": ["vault"]}})
+    for name in ("docs/page", "docs/out/page", "vault/public/note"):
+        world.write(name, "text\n")
+    world.write("vault/key", SECRET)
+    output = bwrap.refuses(
+        "echo x > docs/page", "touch docs/new", "cat vault/key", "echo x > vault/public/note", "touch vault/new",
+        before="cat docs/page vault/public/note && echo x > docs/out/new",
+    )  # fmt: skip
+    assert output == "text\ntext\ndone\n"
+    assert (world.project / "docs/out/new").exists()
+
+
+def test_a_read_only_project_can_hide_and_open_parts(box, world):
+    world.policy({"project": {"readonly": ["."], "writable": ["out"], "hidden": [".env"]}})
+    world.write(".env", SECRET), world.write("out/old", ""), world.write("source", "text\n")
+    box.refuses("touch new", "echo x > source", "grep . .env", before="grep -q text source && touch out/new")
+
+
+def test_a_star_stops_at_a_slash_and_a_glob_matches_its_own_spelling(bwrap, world):
+    world.policy({"project": {"hidden": ["*.key", "conf/*/token", "app/[id]"], "writable": ["sample.key"]}})
+    for name in ("a.key", "conf/x/token", "app/[id]/page"):
+        world.write(name, SECRET)
+    for name in ("sub/b.key", "conf/x/y/token", "sample.key"):
+        world.write(name, "seen\n")
+    assert bwrap.sh("cat a.key conf/x/token sub/b.key conf/x/y/token sample.key; ls 'app/[id]'") == "seen\n" * 3
+
+
+def test_renaming_a_parent_frees_nothing_and_files_still_move_between_folders(bwrap, world):
+    world.policy({"project": {"hidden": ["a/b/key", "**/*.pem"], "readonly": ["c/d"]}})
+    world.write("a/b/key", SECRET), world.write("e/f/x.pem", SECRET), world.write("c/d/file", ""), world.write("g/file", "")
+    moves = [rename("g/file", "a/b/file"), rename("a/b/file", "e/f/file"), rename("e/f/file", "file"), rename("g", "c/g")]
+    bwrap.refuses(*(rename(name, "free") for name in ("a", "a/b", "c", "e", "e/f")), before=" && ".join(moves))
+    assert (world.project / "file").exists()
+
+
+def test_files_move_between_folders_under_a_list_of_programs(box, world):
+    world.policy({"bin": {"allowed": ["sh", "python3"]}})
+    world.write("a/file", ""), world.write("b/other", "")
+    box.sh(rename("a/file", "b/file"))
+    assert (world.project / "b/file").exists()
+
+
+def test_a_folder_made_unreadable_does_not_slip_past_the_next_launch(bwrap, world):
+    world.policy({"project": {"hidden": ["**/*.pem", "b/key"]}})
+    world.write("a/x.pem", SECRET), world.write("b/key", SECRET)
+    bwrap.sh("chmod 0 a b")
+    result = bwrap.run("sh", "-c", "chmod 755 a b; cat a/x.pem b/key")
+    assert SECRET not in result.stdout
+    assert f"{world.project}/a is hidden, because it cannot be searched" in result.stderr
+
+
+def test_a_hidden_link_hides_its_target_and_stays(bwrap, world):
+    world.policy({"project": {"hidden": [".env", "outside"]}})
+    world.write("config/real.env", SECRET), world.write(world.home / "key", SECRET)
+    (world.project / ".env").symlink_to("config/real.env")
+    (world.project / "outside").symlink_to(world.home / "key")
+    bwrap.refuses("grep . .env config/real.env", "grep . outside", "rm .env", "ln -sfn x .env", rename("config", "free"))
+    assert os.readlink(world.project / ".env") == "config/real.env"
+
+
+def test_a_link_in_the_project_exposes_nothing(box, world):
+    world.policy({"project": {"readonly": ["read"], "writable": ["write"]}})
+    world.write(world.home / ".ssh/key", SECRET)
+    for name in ("read", "write"):
+        (world.project / name).symlink_to(world.home / ".ssh")
+    box.refuses("cat read/key", "cat write/key", "touch write/new")
+
+
+def test_absent_hidden_entries_leave_no_stand_in(box, world):
+    world.policy({"project": {"hidden": [".env", "secrets", "deep/key"]}})
+    repository(world, {"file": ""})
+    assert box.sh("git add -A; git status --porcelain; ls -A") == ".git\n.stonewall.yml\nfile\n"
+    assert tree(world.project) == [".stonewall.yml", "file"]
+
+
+def test_an_absent_read_only_folder_cannot_be_made(bwrap, world):
+    world.policy({"project": {"readonly": [".vscode", "deep/hooks"]}})
+    repository(world, {"file": ""})
+    output = bwrap.refuses(
+        "mkdir -p .vscode && touch .vscode/tasks.json", "rmdir .vscode", "touch deep/hooks/x", rename("deep", "free"),
+        before="git add -A && git status --porcelain",
+    )  # fmt: skip
+    assert output == "done\n"
+    assert tree(world.project) == [".stonewall.yml", "file"]
+
+
+def test_two_runs_share_a_stand_in_until_the_last_ends(bwrap, world):
+    world.policy({"project": {"readonly": [".vscode"]}})
+    with bwrap.paused(":", "mkdir -p .vscode; touch .vscode/x || echo refused") as first:
+        bwrap.sh(":")
+    assert first.output == "refused\n"
+    assert tree(world.project) == [".stonewall.yml"]
+
+
+def test_an_absent_read_only_file_is_set_aside(box, world):
+    world.policy({"project": {"readonly": [".mcp.json", "conf/settings.json"]}})
+    world.write(world.home / "settings.json", "mine")
+    result = box.run("sh", "-c", f"echo x > .mcp.json; ln -s {world.home} conf", status=0)
+    assert ".mcp.json is protected, but appeared during the run" in result.stderr
+    assert sorted(os.listdir(world.project)) == [".mcp.json.untrusted", ".stonewall.yml", "conf.untrusted"]
+    assert (world.home / "settings.json").read_text() == "mine"
+
+
+@pytest.mark.parametrize("existed", [True, False])
+def test_a_secret_that_is_saved_from_outside_is_covered_again(bwrap, world, existed):
+    world.policy({"project": {"hidden": [".env"]}})
+    if existed:
+        world.write(".env", "old")
+    wait = "for i in $(seq 200); do test -s .env || break; sleep 0.05; done"
+    with bwrap.paused(":", f"{wait}; cat .env") as run:
+        world.write("saved", SECRET).rename(world.project / ".env")
+    assert run.output == ""
+
+
+def test_a_glob_does_not_cover_what_appears_after_launch(bwrap, world):
+    world.policy({"project": {"hidden": ["**/*.pem"]}})
+    assert bwrap.sh("echo made > new.pem; cat new.pem") == "made\n"
+    assert bwrap.sh("cat new.pem") == ""
+
+
+@pytest.mark.parametrize("kind", ["hidden", "readonly"])
+def test_a_glob_may_match_more_than_bubblewrap_can_mount(bwrap, world, kind):
+    world.policy({"project": {kind: ["**/*.pem", "**/vault"]}})
+    for folder in range(200):
+        world.write(f"d{folder}/vault/key", "text")
+        for number in range(20):
+            (world.project / f"d{folder}/{number}.pem").write_text("text")
+    output = bwrap.refuses(
+        "echo x > d7/3.pem", "rm d199/19.pem", "touch d5/vault/new", rename("d8", "free"), "ls /run/polrt/pins/d7",
+        before=f"touch d1/new && {rename('d1/new', 'd2/new')} && cat d*/*.pem | wc -c",
+    )  # fmt: skip
+    assert output.split()[0] == {"hidden": "0", "readonly": "16000"}[kind]
+    if kind == "readonly":
+        bwrap.refuses("touch new", cwd=world.project / "d3/vault")
+
+
+def test_many_writable_matches_in_a_read_only_folder(bwrap, world):
+    world.policy({"project": {"readonly": ["tests"], "writable": ["tests/*.snap"]}})
+    for number in range(150):
+        world.write(f"tests/{number}.snap", "")
+    bwrap.refuses("touch tests/new", before="echo x > tests/149.snap")
+    assert (world.project / "tests/149.snap").read_text() == "x\n"
+
+
+# ---- git ----
+
+
+@pytest.mark.parametrize("index", [(), ("--index-version", "4"), ("--split-index",)])
+def test_a_tracked_hidden_file_is_not_committed_as_emptied(bwrap, world, index):
+    world.policy({"project": {"hidden": [".env", "secrets"]}})
+    repository(world, {".env": SECRET, "secrets/key": SECRET, "code": "old"})
+    git(world, "update-index", *index)
+    result = bwrap.run("sh", "-ec", "echo 1 > code; git diff; git stash -q; git stash pop -q; git commit -qam one;"
+                       "echo 2 > code; git add -A; git commit -qm two", status=0)  # fmt: skip
+    assert SECRET not in result.stdout
+    assert ".env is hidden, but git tracks it" in result.stderr
+    assert git(world, "diff", "--name-only", "HEAD~2") == "code\n"
+    assert "S " not in git(world, "ls-files", "-t")
+    git(world, "fsck")
+
+
+def test_the_users_own_skip_worktree_mark_stays(bwrap, world):
+    world.policy({"project": {"hidden": ["a", "b"]}})
+    repository(world, {"a": "1", "b": "2"})
+    git(world, "update-index", "--skip-worktree", "a")
+    bwrap.sh(":")
+    assert git(world, "ls-files", "-t", "a", "b") == "S a\nH b\n"
+
+
+def test_marks_last_until_the_last_run_ends_even_if_it_is_killed(bwrap, world):
+    world.policy({"project": {"hidden": [".env"]}})
+    repository(world, {".env": SECRET})
+    with bwrap.paused(":", ":") as first:
+        bwrap.sh(":")
+        assert git(world, "ls-files", "-t", ".env") == "S .env\n"
+        first.kill()
+        eventually(lambda: git(world, "ls-files", "-t", ".env") == "H .env\n")
+
+
+def test_marking_runs_nothing_that_the_agent_configured(bwrap, world):
+    world.policy({"project": {"hidden": [".env"]}})
+    repository(world, {".env": SECRET})
+    hook = world.stub("post-index-change", folder=world.project / ".git/hooks")
+    git(world, "config", "core.fsmonitor", hook.path)
+    bwrap.sh(":")
+    assert not hook.ran
+
+
+def test_an_untracked_hidden_file_is_not_staged(bwrap, world):
+    world.policy({"project": {"hidden": [".env", "**/*.pem"]}})
+    repository(world, {"code": ""})
+    world.write(".env", SECRET), world.write("a [b]/c.pem", SECRET), world.write("new", "")
+    excludes = (world.project / ".git/info/exclude").read_text()
+    assert bwrap.sh("git add -A; git status --porcelain") == "A  new\n"
+    assert (world.project / ".git/info/exclude").read_text() == excludes
+
+
+@pytest.fixture(params=["worktree", "submodule"])
+def linked(request, world):
+    """A project whose .git is a file, and the folder with its hooks."""
+    main = repository(world, {"code": "old", "private": SECRET}, world.root / "main")
+    if request.param == "worktree":
+        git(world, "worktree", "add", "-q", world.root / "tree", cwd=main)
+        world.project, shared = world.root / "tree", main / ".git"
+    else:
+        library = repository(world, {"code": "old"}, world.root / "library")
+        git(world, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "sub", cwd=main)
+        world.project, shared = main / "sub", main / ".git/modules/sub"
+    return main, shared
+
+
+def test_git_works_where_dot_git_is_a_file(box, world, linked):
+    world.policy({"bin": {"allowed": ["sh", "git", "cat"]}})
+    box.refuses(f"cat {linked[0]}/private", before="echo new > code && git commit -qam inside")
+    assert git(world, "log", "-1", "--format=%s") == "inside\n"
+
+
+def test_entries_about_dot_git_follow_it(bwrap, world, linked):
+    world.policy({"project": {"readonly": [".git/hooks", ".git/config"]}})
+    bwrap.refuses(f"touch {linked[1]}/hooks/x", "git config a.b c", "echo x > .git", before="git commit -q --allow-empty -m x")
+    world.policy({"project": {"readonly": [".git"]}})
+    bwrap.refuses("git commit --allow-empty -m x", before="git log > /dev/null")
+
+
+def test_a_dot_git_file_cannot_name_someone_elses_repository(box, world):
+    other = repository(world, {"private": SECRET}, world.home / "other")
+    world.policy({"expose": {"read": []}})
+    world.write(".git", f"gitdir: {other}/.git\n")
+    result = box.run("git", "show", "HEAD:private")
+    assert result.returncode != 0 and SECRET not in result.stdout
+    assert "does not name this project in turn" in result.stderr
+
+
+def test_a_tracked_hidden_file_in_a_submodule(bwrap, world):
+    library = repository(world, {".env": SECRET, "code": ""}, world.root / "library")
+    world.policy({"project": {"hidden": ["**/.env"]}})
+    repository(world, {})
+    git(world, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "sub")
+    bwrap.sh("cd sub && echo x > code && git commit -qam inside")
+    assert git(world, "diff", "--name-only", "HEAD~", cwd=world.project / "sub") == "code\n"
+
+
+@pytest.mark.parametrize("name", ["my project (1)", "-odd\n'name\"", "home/code/app", "tmp/app"])
+def test_the_project_may_be_anywhere(box, world, name):
+    world.project = world.root / name
+    world.policy({"bin": {"allowed": ["sh", "cat"]}, "project": {"hidden": [".env"] if box.backend == "bwrap" else []}})
+    world.write(".env", "seen")
+    assert box.sh("echo x > new; cat .env") == {"bwrap": "", "landlock": "seen"}[box.backend]
+    assert (world.project / "new").exists()

@@ -1,0 +1,271 @@
+/* Golden tests: one plan, made by hand, in each backend's form. */
+#include "unit.h"
+
+#include "base/cleanup.h"
+#include "sandbox/render/render.h"
+
+#include <string.h>
+
+static struct area areas[] = {
+    {.path = "/dev", ACCESS_PRIVATE, ROLE_DEVICES, .folder = true},
+    {.path = "/dev/kvm", ACCESS_WRITE, ROLE_POLICY, .device = true, .parent = &areas[0]},
+    {.path = "/h", ACCESS_PRIVATE, ROLE_HOME, .folder = true, .source = "/s/home"},
+    {.path = "/h/.config", ACCESS_READ, ROLE_POLICY, .folder = true, .parent = &areas[2]},
+    {.path = "/h/.config/gh", ACCESS_HIDDEN, ROLE_POLICY, .folder = true, .parent = &areas[3]},
+    {.path = "/h/.tool.json", ACCESS_WRITE, ROLE_POLICY, .parent = &areas[2]},
+    {.path = "/p", ACCESS_WRITE, ROLE_PROJECT, .folder = true},
+    {.path = "/p/.git/hooks", ACCESS_READ, ROLE_POLICY, .folder = true, .parent = &areas[6]},
+    {.path = "/p/a/b/key", ACCESS_HIDDEN, ROLE_POLICY, .parent = &areas[6]},
+    {.path = "/p/late.pem", ACCESS_HIDDEN, ROLE_POLICY, .late = true, .parent = &areas[6]},
+    {.path = "/proc", ACCESS_PRIVATE, ROLE_PROCESSES, .folder = true},
+    {.path = "/usr", ACCESS_READ, ROLE_SYSTEM, .folder = true},
+};
+static struct pin pins[] = {{.path = "/p/.git", "/p"}, {.path = "/p/a", "/p"}, {.path = "/p/a/b", "/p"}};
+static struct link links[] = {{"/bin", "usr/bin"}};
+static struct runnable runnable[] = {{"/usr/bin/git", false}, {"/p/build", true}};
+static struct command_link commands[] = {{"git", "/usr/bin/git", false}, {"python", "/p/.venv/bin/python", true}};
+
+#define ALL_OF(array)                           \
+    {                                           \
+        array, COUNT_OF(array), COUNT_OF(array) \
+    }
+
+static struct plan sample(struct arena *arena, enum sandbox_backend backend)
+{
+    struct plan plan = {
+        .backend = backend,
+        .abilities = {.landlock_abi = LANDLOCK_ABI_SOCKETS, .own_processes = true},
+        .root = "/p",
+        .cwd = "/p/src",
+        .home = "/h",
+        .scratch = "/s",
+        .supplies = "/run/polrt",
+        .bwrap = "/usr/bin/bwrap",
+        .areas = ALL_OF(areas),
+        .links = ALL_OF(links),
+        .pins = ALL_OF(pins),
+        .listed = true,
+        .landlock_programs = true,
+        .runnable = ALL_OF(runnable),
+        .commands = ALL_OF(commands),
+        .program = "/usr/bin/git",
+    };
+    words_add(arena, &plan.refused, "/p/build/no", NULL);
+    words_add(arena, &plan.loaders, "/usr/lib/ld.so", NULL);
+    words_add(arena, &plan.program_folders, "/usr/bin", NULL);
+    words_add(arena, &plan.argv, "git", "status", NULL);
+    return plan;
+}
+
+static const char *bwrap_text(struct arena *arena, const struct plan *plan)
+{
+    struct words words = bwrap_render(arena, plan);
+    return words_join(arena, &words, " ");
+}
+
+static const char *landlock_text(struct arena *arena, const struct plan *plan)
+{
+    struct landlock_rules rules = landlock_render(arena, plan);
+    struct words lines = landlock_describe(arena, &rules);
+    return words_join(arena, &lines, "\n");
+}
+
+static const char *seatbelt_text(struct arena *arena, const struct plan *plan)
+{
+    struct words lines = seatbelt_render(arena, plan);
+    return words_join(arena, &lines, "\n");
+}
+
+static void bwrap_command(void **state)
+{
+    (void)state;
+    AUTO_ARENA struct arena arena = {0};
+    struct plan plan = sample(&arena, SANDBOX_BWRAP);
+    assert_string_equal(bwrap_text(&arena, &plan),
+                        "/usr/bin/bwrap --die-with-parent --unshare-ipc --cap-drop ALL --unshare-pid --as-pid-1 "
+                        "--dev /dev --dev-bind /dev/kvm /dev/kvm "
+                        "--bind /s/home /h --ro-bind /h/.config /h/.config --tmpfs /h/.config/gh "
+                        "--bind /h/.tool.json /h/.tool.json "
+                        "--bind /p /p --tmpfs /p/a/b --tmpfs /p/a --tmpfs /p/.git --bind /p /p "
+                        "--ro-bind /p/.git/hooks /p/.git/hooks --ro-bind /s/empty /p/a/b/key "
+                        "--proc /proc --ro-bind /usr /usr --symlink usr/bin /bin "
+                        "--dir /run/polrt/void --dir /run/polrt/pins --symlink /usr/bin/git /run/polrt/bin/git "
+                        "--symlink /run/polrt/polrt-stage /run/polrt/bin/python "
+                        "--symlink /p/.venv/bin/python /run/polrt/targets/python "
+                        "--perms 0555 --ro-bind-data 5 /usr/lib/ld.so "
+                        "--remount-ro /h/.config/gh --remount-ro / "
+                        "--chdir /p/src -- /run/polrt/polrt-stage --start /usr/bin/git git status ");
+}
+
+static void bwrap_without_a_fresh_proc_shares_the_processes(void **state)
+{
+    (void)state;
+    AUTO_ARENA struct arena arena = {0};
+    struct plan plan = sample(&arena, SANDBOX_BWRAP);
+    plan.abilities.own_processes = false;
+    assert_non_null(strstr(bwrap_text(&arena, &plan), " --bind /proc /proc "));
+    assert_null(strstr(bwrap_text(&arena, &plan), "pid"));
+}
+
+static void landlock_inside_bwrap(void **state)
+{
+    (void)state;
+    AUTO_ARENA struct arena arena = {0};
+    struct plan plan = sample(&arena, SANDBOX_BWRAP);
+    assert_string_equal(landlock_text(&arena, &plan), "scope signals,abstract-sockets\n"
+                                                      "refuse execute,read,move\n"
+                                                      "withhold execute /p/build/no\n"
+                                                      "grant execute,read /usr/bin/git\n"
+                                                      "grant execute,read /p/build\n"
+                                                      "grant execute,read /usr/lib/ld.so\n"
+                                                      "withhold read /usr/bin\n"
+                                                      "grant move /\n"
+                                                      "grant read /dev\n"
+                                                      "grant read /h\n"
+                                                      "grant read /p\n"
+                                                      "grant read /proc\n"
+                                                      "grant read /usr\n");
+
+    /* Any rule about files would forbid a nested sandbox its mounts. */
+    plan.landlock_programs = false;
+    assert_string_equal(landlock_text(&arena, &plan), "scope signals,abstract-sockets\n");
+}
+
+#define WRITE "read,list,connect,write,truncate,make,remove,move"
+#define DEVICE "grant read,write,truncate,ioctl /dev/"
+
+static void landlock_alone(void **state)
+{
+    (void)state;
+    AUTO_ARENA struct arena arena = {0};
+    struct plan plan = sample(&arena, SANDBOX_LANDLOCK);
+    plan.areas.count = 7; /* it cannot keep what follows in the project */
+    /* clang-format off */
+    assert_string_equal(landlock_text(&arena, &plan),
+                        "scope signals,abstract-sockets\n"
+                        "refuse execute," WRITE ",ioctl,mknod\n"
+                        "withhold execute," WRITE ",ioctl,mknod /h/.config/gh\n"
+                        "withhold execute /p/build/no\n"
+                        "grant execute,read /usr/bin/git\n"
+                        "grant execute,read /p/build\n"
+                        "grant execute,read /usr/lib/ld.so\n"
+                        "withhold read /usr/bin\n"
+                        DEVICE "null\n" DEVICE "zero\n" DEVICE "full\n" DEVICE "random\n" DEVICE "urandom\n"
+                        DEVICE "tty\n" DEVICE "ptmx\n" DEVICE "pts\n"
+                        "grant " WRITE " /dev/shm\n"
+                        "grant " WRITE ",ioctl /dev/kvm\n"
+                        "grant read,list,connect /h/.config\n"
+                        "grant " WRITE " /h/.tool.json\n"
+                        "grant " WRITE " /p\n"
+                        "grant " WRITE " /s/home\n"
+                        "grant " WRITE " /s/tmp\n"
+                        "grant list /s/bin\n");
+    /* clang-format on */
+}
+
+static void landlock_asks_an_older_kernel_only_for_what_it_knows(void **state)
+{
+    (void)state;
+    AUTO_ARENA struct arena arena = {0};
+    struct plan plan = sample(&arena, SANDBOX_LANDLOCK);
+    plan.abilities.landlock_abi = LANDLOCK_ABI_TRUNCATE;
+    struct landlock_rules rules = landlock_render(&arena, &plan);
+
+    assert_int_equal(rules.handled, (1 << 15) - 1);
+    assert_false(rules.scoped);
+    for (size_t i = 0; i < rules.rules.count; i++)
+        assert_int_equal(rules.rules.items[i].rights & ~rules.handled, 0);
+}
+
+static void seatbelt_profile(void **state)
+{
+    (void)state;
+    AUTO_ARENA struct arena arena = {0};
+    struct plan plan = sample(&arena, SANDBOX_SEATBELT);
+    assert_string_equal(seatbelt_text(&arena, &plan),
+                        "(version 1)\n"
+                        "(allow default)\n"
+                        "(deny file-write*)\n"
+                        "(allow file-write* (subpath \"/dev\"))\n"
+                        "(deny file-read* (subpath \"/Users\") (subpath \"/Volumes\"))\n"
+                        "(deny file-ioctl (ioctl-command TIOCSTI))\n"
+                        "(deny appleevent-send lsopen job-creation)\n"
+                        "(deny signal)\n"
+                        "(allow signal (target same-sandbox))\n"
+                        "(deny network-outbound (remote unix-socket))\n"
+                        "(allow network-outbound (remote unix-socket (subpath \"/private/var/run/mDNSResponder\")))\n"
+                        "(allow file-read* file-write* (subpath \"/dev/kvm\"))\n"
+                        "(allow network-outbound (remote unix-socket (subpath \"/dev/kvm\")))\n"
+                        "(allow file-read-metadata (path-ancestors \"/dev/kvm\"))\n"
+                        "(deny file-read* file-write* (subpath \"/h\"))\n"
+                        "(allow file-read* (subpath \"/h/.config\"))\n"
+                        "(deny file-write* (subpath \"/h/.config\"))\n"
+                        "(allow network-outbound (remote unix-socket (subpath \"/h/.config\")))\n"
+                        "(allow file-read-metadata (path-ancestors \"/h/.config\"))\n"
+                        "(deny file-read* file-write* (subpath \"/h/.config/gh\"))\n"
+                        "(deny network-outbound (remote unix-socket (subpath \"/h/.config/gh\")))\n"
+                        "(allow file-read* file-write* (prefix \"/h/.tool.json\"))\n"
+                        "(allow network-outbound (remote unix-socket (subpath \"/h/.tool.json\")))\n"
+                        "(allow file-read-metadata (path-ancestors \"/h/.tool.json\"))\n"
+                        "(allow file-read* file-write* (subpath \"/p\"))\n"
+                        "(allow network-outbound (remote unix-socket (subpath \"/p\")))\n"
+                        "(allow file-read-metadata (path-ancestors \"/p\"))\n"
+                        "(allow file-read* (subpath \"/p/.git/hooks\"))\n"
+                        "(deny file-write* (subpath \"/p/.git/hooks\"))\n"
+                        "(deny file-read* file-write* (subpath \"/p/a/b/key\"))\n"
+                        "(deny network-outbound (remote unix-socket (subpath \"/p/a/b/key\")))\n"
+                        "(deny file-read* file-write* (subpath \"/p/late.pem\"))\n"
+                        "(deny network-outbound (remote unix-socket (subpath \"/p/late.pem\")))\n"
+                        "(allow file-read-metadata (literal \"/bin\"))\n"
+                        "(deny file-write-unlink (literal \"/p/.git\"))\n"
+                        "(deny file-write-unlink (literal \"/p/a\"))\n"
+                        "(deny file-write-unlink (literal \"/p/a/b\"))\n"
+                        "(deny file-write* (regex #\"/\\.stonewall\\.yml$\"))\n"
+                        "(allow file-read-metadata (path-ancestors \"/s/tmp\"))\n"
+                        "(allow file-read* (subpath \"/s/bin\"))\n"
+                        "(allow file-read* file-write* (subpath \"/s/tmp\"))\n"
+                        "(allow network-outbound (remote unix-socket (subpath \"/s/tmp\")))\n"
+                        "(deny process-exec*)\n"
+                        "(allow process-exec* (literal \"/usr/bin/git\"))\n"
+                        "(allow process-exec* (subpath \"/p/build\"))\n"
+                        "(deny process-exec* (subpath \"/p/build/no\"))\n"
+                        "(deny process-exec* (subpath \"/h/.config/gh\"))\n"
+                        "(deny process-exec* (subpath \"/p/a/b/key\"))\n"
+                        "(deny process-exec* (subpath \"/p/late.pem\"))\n");
+}
+
+static void a_name_cannot_end_a_seatbelt_string(void **state)
+{
+    (void)state;
+    AUTO_ARENA struct arena arena = {0};
+    struct plan plan = sample(&arena, SANDBOX_SEATBELT);
+    plan.refused.items[0] = "/p/\\\"))\n(allow default)";
+    assert_non_null(strstr(seatbelt_text(&arena, &plan), "(subpath \"/p/\\\\\\\"))\\x0a(allow default)\"))\n"));
+}
+
+static void the_deepest_area_decides_a_path(void **state)
+{
+    (void)state;
+    AUTO_ARENA struct arena arena = {0};
+    struct plan plan = sample(&arena, SANDBOX_BWRAP);
+    assert_ptr_equal(plan_area_over(&plan, "/h/.config/gh/token"), &areas[4]);
+    assert_ptr_equal(plan_area_over(&plan, "/h/.config/gh-other"), &areas[3]);
+    assert_ptr_equal(plan_area_over(&plan, "/p/z"), &areas[6]);
+    assert_null(plan_area_over(&plan, "/pp"));
+    assert_null(plan_area_over(&plan, "/"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bwrap_command),
+        cmocka_unit_test(bwrap_without_a_fresh_proc_shares_the_processes),
+        cmocka_unit_test(landlock_inside_bwrap),
+        cmocka_unit_test(landlock_alone),
+        cmocka_unit_test(landlock_asks_an_older_kernel_only_for_what_it_knows),
+        cmocka_unit_test(seatbelt_profile),
+        cmocka_unit_test(a_name_cannot_end_a_seatbelt_string),
+        cmocka_unit_test(the_deepest_area_decides_a_path),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
