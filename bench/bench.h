@@ -90,6 +90,7 @@ void bench_report_processes(const struct bench *bench, const char *name, struct 
 void bench_evaluation(const struct bench *bench);
 void bench_matcher(const struct bench *bench);
 void bench_audit(const struct bench *bench);
+void bench_sandbox(const struct bench *bench);
 void bench_scaling(const struct bench *bench);
 void bench_shim(const struct bench *bench);
 void bench_gate(const struct bench *bench);

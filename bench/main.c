@@ -19,7 +19,7 @@ static const struct topic {
 } topics[] = {
     {"evaluation", bench_evaluation}, {"matcher", bench_matcher}, {"scaling", bench_scaling},
     {"audit", bench_audit},           {"shim", bench_shim},       {"gate", bench_gate},
-    {"memory", bench_memory},
+    {"memory", bench_memory},         {"sandbox", bench_sandbox},
 };
 
 static const char *scratch_folder;

@@ -2,6 +2,7 @@ bench_topics = files(
   'audit.c',
   'evaluation.c',
   'matcher.c',
+  'sandbox.c',
   'scaling.c',
   'supervisor.c',
 )
@@ -16,5 +17,5 @@ executable(
   bench_topics,
   files('engine.c', 'main.c', 'measure.c', 'report.c', 'workload.c'),
   c_args: ['-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()), hyperscan.found() ? '-DHAVE_HYPERSCAN' : []],
-  dependencies: [audit, base, engine, hyperscan, jansson, system],
+  dependencies: [audit, base, engine, hyperscan, jansson, system, sandbox],
 )

@@ -1,0 +1,111 @@
+/* A sandboxed launch beside bubblewrap alone, and what a glob costs in a large project. */
+#include "bench.h"
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "sandbox/paths.h"
+#include "sandbox/probe.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROUNDS = 200, LARGE_ROUNDS = 5, FOLDERS = 2000, FILES_IN_FOLDER = 100, MATCHES_IN_FOLDER = 10 };
+
+static const char typical_policy[] =
+    "project: {hidden: [.env, secrets, '**/*.pem'], readonly: [.git/hooks, .git/config]}\n"
+    "bin: {allowed: [sh, 'true', cat, ls, grep, sed, head, tail, sort, wc, git]}\n"
+    "expose: {read: [~/.gitconfig], write: [~/.npm]}\n"
+    "env: {hidden: ['*_TOKEN']}\n";
+static const char *const typical_files[] = {
+    ".env",        "secrets/key",        "src/tls/key.pem", ".git/hooks/pre-commit",
+    ".git/config", "../home/.gitconfig", "../home/.npm/x"};
+
+static void make_file(struct arena *arena, const char *path)
+{
+    bool has_folder = file_make_folders(path_parent(arena, path), 0755);
+    AUTO_FD int fd = has_folder ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644) : -1;
+    if (fd < 0)
+        bench_fail("%s: %s", path, strerror(errno));
+}
+
+static struct process wrap(const struct bench *bench, const char *policy, const char *option, const char *value)
+{
+    struct words argv = {0};
+    words_add(bench->arena, &argv, bench_program(bench, "polrt"), "wrap", "-p", policy, option, value, NULL);
+    words_add(bench->arena, &argv, "--", "true", NULL);
+    return (struct process){.argv = argv.items};
+}
+
+/* The mounts that `polrt wrap --dry-run` shows, with a plain file wherever it would use one of its own. */
+static struct process like_mounts(const struct bench *bench, const char *policy)
+{
+    struct arena *arena = bench->arena;
+    const char *output = bench_write(bench, "plan.json", ""), *empty = bench_write(bench, "empty", "");
+    const char *const dry_run[] = {
+        "sh",   "-c", "\"$0\" wrap -n --json -p \"$1\" true > \"$2\"", bench_program(bench, "polrt"), policy,
+        output, NULL};
+    bench_run_process(&(struct process){.argv = dry_run});
+
+    json_t *plan = json_load_file(output, 0, NULL),
+           *command = json_object_get(json_object_get(plan, "sandbox"), "command");
+    struct words argv = {0};
+    for (size_t i = 0; i < json_array_size(command); i++) {
+        const char *word = arena_strdup(arena, json_string_value(json_array_get(command, i)));
+        if (strcmp(word, "--") == 0)
+            break;
+        if (strcmp(word, "--perms") == 0) {
+            i += 4; /* the copy of the ELF loader, which the baseline does without */
+            continue;
+        }
+        bool is_source = argv.count && strcmp(argv.items[argv.count - 1], "--ro-bind") == 0;
+        words_add(arena, &argv, is_source && !path_exists(word) ? empty : word, NULL);
+    }
+    json_decref(plan);
+    words_add(arena, &argv, "--", "/bin/true", NULL);
+    return (struct process){.argv = argv.items};
+}
+
+static void make_large_tree(const struct bench *bench)
+{
+    for (int folder = 0; folder < (bench->quick ? FOLDERS / 100 : FOLDERS); folder++) {
+        AUTO_ARENA struct arena arena = {0};
+        for (int file = 0; file < FILES_IN_FOLDER; file++)
+            make_file(&arena, arena_printf(&arena, "%s/large/%d/%d/%d.%s", bench->project, folder / 50, folder, file,
+                                           file < MATCHES_IN_FOLDER ? "key" : "js"));
+    }
+}
+
+static void race_large_tree(const struct bench *bench)
+{
+    const char *const find[] = {"find", ".", "-name", "*.key", NULL};
+    const char *few = bench_write(bench, "few.yml", "project: {hidden: ['**/*.pem']}\n");
+    const char *many = bench_write(bench, "many.yml", "project: {hidden: ['**/*.key']}\n");
+
+    make_large_tree(bench);
+    bench_report_processes(bench, "launch with a glob over 200,000 files, beside find", wrap(bench, few, NULL, NULL),
+                           (struct process){.argv = find}, LARGE_ROUNDS, 0);
+    bench_report_processes(bench, "the same with 20,000 matches", wrap(bench, many, NULL, NULL),
+                           (struct process){.argv = find}, LARGE_ROUNDS, 0);
+    bench_run_process(&(struct process){.argv = (const char *const[]){"rm", "-r", "large", NULL}});
+}
+
+void bench_sandbox(const struct bench *bench)
+{
+    static const char name[] = "sandboxed launch beside bubblewrap alone";
+    const char *const try_bwrap[] = {"/usr/bin/env",  "bwrap",  "--ro-bind", "/",    "/",
+                                     "--unshare-pid", "--proc", "/proc",     "true", NULL};
+    const char *complaint = probe_command(bench->arena, try_bwrap);
+    if (complaint) {
+        bench_skip(bench, name, complaint);
+        return;
+    }
+
+    for (size_t i = 0; i < COUNT_OF(typical_files); i++)
+        make_file(bench->arena, path_child(bench->arena, bench->project, typical_files[i]));
+    const char *policy = bench_write(bench, "walls.yml", typical_policy);
+    struct process baseline = like_mounts(bench, policy);
+    bench_report_processes(bench, name, wrap(bench, policy, NULL, NULL), baseline, ROUNDS, 1.5);
+    race_large_tree(bench);
+}
