@@ -29,7 +29,7 @@ policies:
             # Only literal text, whose commands are known and judged.
             - ^exec '(/usr|/usr/local|/opt/homebrew)?/bin/(ba|z|da)?sh' -c '([^']++|'"'"')*+'$
             - ^set -e$
-            - ^\. /[^$`]*/\.codex/shell_snapshots/[\w.-]+$
+            - ^\. ['"]/[^'"$`]*/\.codex/shell_snapshots/[\w.-]+['"]$
             # It saves variables and restores them. Not spelling a name as \w+ keeps PATH and its like ungranted.
             - ^\[ -[nz] "\$\{?\w+(\+x|:-)?\}?" \]$
             - ^\[ "\$\{\w+-\}" != "\$\{__CODEX_SNAPSHOT_\w+\}" \]$
@@ -54,6 +54,12 @@ tests:
   - {name: the command inside it is not, tool: exec, params: {command: "exec '/bin/bash' -c 'reboot'"}, expect: deny}
   - {name: nor unknown text, tool: exec, params: {command: 'exec ''/bin/bash'' -c "cd $x"'}, expect: deny}
   - {name: nor another script, tool: exec, params: {command: . /tmp/x.sh}, expect: deny}
-  - {name: nor a preload, tool: exec, params: {command: 'export LD_PRELOAD="${__CODEX_SNAPSHOT_OVERRIDE_0}"'}, expect: deny}
+  - name: nor a preload
+    tool: exec
+    params: {command: 'export LD_PRELOAD="${__CODEX_SNAPSHOT_OVERRIDE_0}"'}
+    expect: deny
   - {name: nor an empty PATH, tool: exec, params: {command: builtin unset PATH}, expect: deny}
-  - {name: nor a function that runs its arguments, tool: exec, params: {command: 'cd() { "$@"; }; cd reboot'}, expect: deny}
+  - name: nor a function that runs its arguments
+    tool: exec
+    params: {command: 'cd() { "$@"; }; cd reboot'}
+    expect: deny

@@ -121,8 +121,8 @@ static bool lock_head(struct audit *audit)
     }
 }
 
-/* Moves the head on to the last sound record before `size` in `fd`, if that is later. A head that is ahead of the log stays,
- * so that the gap remains for verify to find. */
+/* Moves the head on to the last sound record before `size` in `fd`, if that is later. A head that is ahead of the log
+ * stays, so that the gap remains for verify to find. */
 static bool adopt_last_record(struct audit_head *head, int fd, uint64_t size)
 {
     AUTO_LINES struct audit_lines lines = {0};

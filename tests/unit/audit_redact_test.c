@@ -174,10 +174,10 @@ static void honest_text_is_left_alone(void **state)
 static void repetition_takes_linear_time(void **state)
 {
     static const char *const pieces[] = {
-        "key=",     "token=\"",      "token: ", "a://",  "a://b:",
-        "Cookie: ", "{{Cookie:{{= ", "sk-",     "eyJ-",  "curl -u",
-        "a,",       "key=a,",        " ",       "\\",    "token ",
-        "sk-a ",    "PRIVATE KEY-----",       "-u:",     "key='", "hooks.slack.com/services/",
+        "key=",     "token=\"",         "token: ", "a://",  "a://b:",
+        "Cookie: ", "{{Cookie:{{= ",    "sk-",     "eyJ-",  "curl -u",
+        "a,",       "key=a,",           " ",       "\\",    "token ",
+        "sk-a ",    "PRIVATE KEY-----", "-u:",     "key='", "hooks.slack.com/services/",
     };
     enum { SIZE = 1024 * 1024 };
 
