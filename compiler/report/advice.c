@@ -69,6 +69,16 @@ static void add_step(struct adviser *adviser, const struct inquiry_subject *subj
     LIST_PUSH(adviser->arena, &adviser->steps, step);
 }
 
+/* A condition may be about what is piped, as with `curl ... | sh`, where a grant of `sh` alone would be far too wide.
+ */
+static const struct inquiry_subject *with_its_pipeline(const struct inquiry_subject *subject)
+{
+    for (const struct inquiry_subject *outer = subject; outer->kind; outer = outer->outer)
+        if (strcmp(outer->kind, "pipeline") == 0)
+            return outer;
+    return subject;
+}
+
 static void find_stops(struct adviser *adviser, const struct inquiry_subject *subject)
 {
     const size_t most_steps = 40;
@@ -78,7 +88,8 @@ static void find_stops(struct adviser *adviser, const struct inquiry_subject *su
     for (size_t i = 0; i < subject->matches.count; i++) {
         const struct inquiry_match *match = &subject->matches.items[i];
         if (match->outcome == POLRT_COUNTED && action_stops(match->verdict.decision))
-            add_step(adviser, subject, &match->verdict);
+            add_step(adviser, strcmp(match->spelling, "parsed") == 0 ? with_its_pipeline(subject) : subject,
+                     &match->verdict);
     }
     for (size_t i = 0; i < subject->inner.count && adviser->steps.count <= most_steps; i++)
         find_stops(adviser, subject->inner.items[i]);

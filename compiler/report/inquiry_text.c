@@ -68,12 +68,13 @@ static void print_match(const struct page *page, int indent, const struct inquir
     fprintf(page->out, "%*s%s%s by %s", indent, "", lost ? "not " : "",
             lost ? polrt_decision_name(match->verdict.decision) : decision_word(page, match->verdict.decision),
             author_of(page, &match->verdict));
-    if (lost)
-        fprintf(page->out, ": %s", lost);
-    fprintf(page->out, "\n%*s", indent + 2, "");
+    fprintf(page->out, "%s%s%s\n", pattern ? "" : ", a catch-all", lost ? ": " : "", lost ? lost : "");
     if (!pattern)
-        fputs("the rule matches whatever is done\n", page->out);
-    else if (strcmp(match->text, subject->text) == 0 || strcmp(match->spelling, "parsed") == 0)
+        return;
+    fprintf(page->out, "%*s", indent + 2, "");
+    if (strcmp(match->spelling, "parsed") == 0)
+        fprintf(page->out, "line %u holds: %s\n", match->pattern_line, shown(page, pattern));
+    else if (strcmp(match->text, subject->text) == 0)
         fprintf(page->out, "line %u, \"%s\", fits it\n", match->pattern_line, shown(page, pattern));
     else
         fprintf(page->out, "line %u, \"%s\", fits it %s: %s\n", match->pattern_line, shown(page, pattern),

@@ -130,10 +130,10 @@ def test_a_path_is_explained_by_its_most_specific_entry(world, path, access, ent
 def test_a_url_is_explained(world):
     world.policy(POLICY)
     text = explained(world, "--explain-url", "https://A.Evil.test/x")
-    assert text.startswith("deny: ") and "fits it its host" not in text and "a.evil.test" in text
+    assert text.startswith("deny: ") and "fits it by its host: a.evil.test" in text
 
 
-@pytest.mark.parametrize("name", ["every_key.yml", "builtin:strict"])
+@pytest.mark.parametrize("name", ["every_key.yml", "builtin:standard"])
 def test_what_is_printed_compiles_to_the_same_policy(world, source, name):
     def without_origins(value):
         if isinstance(value, dict):

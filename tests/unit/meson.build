@@ -1,8 +1,11 @@
+sanitized = declare_dependency(compile_args: get_option('b_sanitize') == 'none' ? [] : ['-DSANITIZED'])
+
 # One cmocka program for each NAME_test.c, with what it links.
 unit_tests = {
   'audit': [audit],
   'audit_redact': [audit],
   'base': [base],
+  'engine': [compiler, dependency('threads'), sanitized],
   'matcher_property': [oracle],
   'policy': [compiler],
   'sandbox_render': [sandbox],

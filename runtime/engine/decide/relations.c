@@ -12,6 +12,7 @@ struct search {
 };
 
 static void add_script(struct search *search, const struct script *script);
+static void add_makers(struct search *search, struct word word);
 static void add_feeders(struct search *search, const struct command *command);
 
 /* The command, and all that it runs. */
@@ -26,6 +27,8 @@ static void add_tree(struct search *search, struct command *command)
         add_tree(search, inner);
     for (struct command *copy = command->expanded; copy; copy = copy->next)
         add_tree(search, copy);
+    for (size_t i = 0; command->original && i < command->words.count; i++) /* by way of a variable */
+        add_makers(search, command->words.items[i]);
     for (const struct script *script = command->nested; script; script = script->next)
         add_script(search, script);
     for (const struct script *script = command->substitutions; script; script = script->next)

@@ -116,5 +116,5 @@ void hits_of_path(struct judge *judge, struct text path, hit_list *hits)
 void hits_of_url(struct judge *judge, struct text url, hit_list *hits)
 {
     hits_of_text(judge, BLOB_SUBJECT_URL, url, "as written", hits);
-    hits_of_text(judge, BLOB_SUBJECT_DOMAIN, url_host(judge->scratch, url), "its host", hits);
+    hits_of_text(judge, BLOB_SUBJECT_DOMAIN, url_host(judge->scratch, url), "by its host", hits);
 }
