@@ -22,10 +22,20 @@ policies:
         when:
           command_matches: [cat /var/lib/dbus/machine-id /etc/machine-id, hostname, head -n 1]
 
+# Alone this file has no default, so the message tells a grant from none.
 tests:
-  - name: the start-up line is granted
+  - name: the machine's id is read
     tool: exec
-    params: {command: "( cat /var/lib/dbus/machine-id /etc/machine-id 2> /dev/null || hostname ) | head -n 1 || :"}
+    params: {command: 'cat /var/lib/dbus/machine-id /etc/machine-id 2> /dev/null'}
     expect: allow
-  - {name: no other file is, tool: exec, params: {command: cat /var/lib/dbus/machine-id .env}, expect: deny}
-  - {name: nor renaming the machine, tool: exec, params: {command: hostname other}, expect: deny}
+    expect_message: Cline *
+  - name: no other file is
+    tool: exec
+    params: {command: 'cat /var/lib/dbus/machine-id .env'}
+    expect: allow
+    expect_message: No rule matched*
+  - name: the machine is not renamed
+    tool: exec
+    params: {command: 'hostname other'}
+    expect: allow
+    expect_message: No rule matched*

@@ -39,27 +39,35 @@ policies:
             # Its own tools go first on PATH.
             - ^export PATH='/[^':]*/codex-path'(:"\$PATH")?$
 
+# Alone this file has no default, so the message tells a grant from none.
 tests:
-  - name: the wrapper is granted
+  - name: its snapshot is sourced
     tool: exec
-    params:
-      command: |
-        __CODEX_SNAPSHOT_OVERRIDE_0="${CODEX_THREAD_ID-}"
-        if . '/home/user/.codex/shell_snapshots/01.2.sh' >/dev/null 2>&1; then :; fi
-        if [ -z "${CODEX_THREAD_ID+x}" ]; then export CODEX_THREAD_ID="${__CODEX_SNAPSHOT_OVERRIDE_0}"; fi
-        builtin unset __CODEX_SNAPSHOT_OVERRIDE_0 2>/dev/null
-        export PATH='/usr/lib/codex/codex-path':"$PATH"
-        exec '/bin/bash' -c 'cd '"'"'my app'"'"''
+    params: {command: ". '/home/user/.codex/shell_snapshots/01.2.sh' >/dev/null 2>&1"}
     expect: allow
-  - {name: the command inside it is not, tool: exec, params: {command: "exec '/bin/bash' -c 'reboot'"}, expect: deny}
-  - {name: nor unknown text, tool: exec, params: {command: 'exec ''/bin/bash'' -c "cd $x"'}, expect: deny}
-  - {name: nor another script, tool: exec, params: {command: . /tmp/x.sh}, expect: deny}
-  - name: nor a preload
+    expect_message: Codex *
+  - name: a variable is restored
+    tool: exec
+    params: {command: 'export CODEX_THREAD_ID="${__CODEX_SNAPSHOT_OVERRIDE_0}"'}
+    expect: allow
+    expect_message: Codex *
+  - name: no other script is sourced
+    tool: exec
+    params: {command: '. /tmp/x.sh'}
+    expect: allow
+    expect_message: No rule matched*
+  - name: no preload is restored
     tool: exec
     params: {command: 'export LD_PRELOAD="${__CODEX_SNAPSHOT_OVERRIDE_0}"'}
-    expect: deny
-  - {name: nor an empty PATH, tool: exec, params: {command: builtin unset PATH}, expect: deny}
-  - name: nor a function that runs its arguments
+    expect: allow
+    expect_message: No rule matched*
+  - name: PATH is not emptied
     tool: exec
-    params: {command: 'cd() { "$@"; }; cd reboot'}
-    expect: deny
+    params: {command: 'builtin unset PATH'}
+    expect: allow
+    expect_message: No rule matched*
+  - name: arguments are not run
+    tool: exec
+    params: {command: '"$@"'}
+    expect: allow
+    expect_message: No rule matched*

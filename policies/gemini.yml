@@ -3,7 +3,7 @@ policy:
   description: Gemini CLI's files and programs, and the shell text that it puts round a command.
 
 bin:
-  allowed: [gemini, node, bash, env, git, rg]
+  allowed: [gemini, node, bash, sh, env, git, ps, rg]
 
 expose:
   write: [~/.gemini]
@@ -27,25 +27,35 @@ policies:
             - jobs -p
             - exit $__code
 
+  - name: gemini-start-up
+    match: {tool: exec}
+    rules:
+      - action: allow
+        message: Gemini CLI looks for editors, and for the terminal that it runs in
+        when:
+          command_regex:
+            - ^command -v [\w.-]+$
+            - ^ps -o (comm=|ppid=,command=) -p (\$PPID|\d+)$
+
+# Alone this file has no default, so the message tells a grant from none.
 tests:
-  - name: the wrapper is granted
+  - name: its trap is set
     tool: exec
-    params:
-      command: |
-        shopt -u promptvars nullglob extglob nocaseglob dotglob; _bgpids_file=/tmp/gemini-shell-a1/bgpids.tmp
-        (
-          trap 'jobs -p > "$_bgpids_file"' EXIT
-        cd app
-        )
-        __code=$?
-        exit $__code
+    params: {command: 'trap ''jobs -p > "$_bgpids_file"'' EXIT'}
     expect: allow
-  - name: the command inside it is not
+    expect_message: Gemini CLI *
+  - name: it finds an editor
     tool: exec
-    params: {command: "(\n trap 'jobs -p > \"$_bgpids_file\"' EXIT\nreboot\n)\nexit $__code"}
-    expect: deny
-  - name: nor one that closes the bracket
+    params: {command: 'command -v nvim'}
+    expect: allow
+    expect_message: Gemini CLI *
+  - name: no other trap is set
     tool: exec
-    params: {command: "(\n trap 'jobs -p > \"$_bgpids_file\"' EXIT\ncd ); reboot; ( cd\n)\nexit $__code"}
-    expect: deny
-  - {name: nor another trap, tool: exec, params: {command: trap 'reboot' EXIT}, expect: deny}
+    params: {command: 'trap reboot EXIT'}
+    expect: allow
+    expect_message: No rule matched*
+  - name: no editor is run
+    tool: exec
+    params: {command: 'command nvim'}
+    expect: allow
+    expect_message: No rule matched*

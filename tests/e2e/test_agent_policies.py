@@ -22,6 +22,7 @@ VERDICTS = {
     "eval reboot < /dev/null": "deny",
     "exec '/bin/bash' -c 'reboot'": "deny",
     "builtin eval reboot": "deny",
+    'ls() { "$@"; }; ls reboot': "deny",
     "env reboot": "deny",
     "source ./x.sh": "deny",
     "trap reboot EXIT": "deny",
@@ -43,10 +44,15 @@ def quote(text):
 
 WRAPPERS = {
     "claude": lambda command: "source /home/user/.claude/shell-snapshots/snapshot-bash-a1.sh 2>/dev/null || true"
-    f" && eval {quote(command)} < /dev/null && pwd -P >| /tmp/claude-0f-cwd",
+    r""" && \builtin shopt -u extglob failglob 2>/dev/null || true"""
+    r""" && \builtin export PATH=/home/user/.claude/rm-guard/0f"${PATH:+:$PATH}" """
+    f"&& eval {quote(command)} < /dev/null && pwd -P >| /tmp/claude-0f-cwd",
     "codex": lambda command: "if . '/home/user/.codex/shell_snapshots/1.sh' >/dev/null 2>&1; then :; fi\n"
+    """if [ -z "${A+x}" ]; then export A="${__CODEX_SNAPSHOT_OVERRIDE_0}"; else builtin unset A; fi\n"""
+    """export PATH='/usr/lib/codex/codex-path':"$PATH"\n"""
     f"exec '/bin/bash' -c {quote(command)}",
     "gemini": lambda command: f"(\n  trap 'jobs -p > \"$_bgpids_file\"' EXIT\n{command}\n)\n__code=$?\nexit $__code",
+    "cline": lambda command: "( cat /var/lib/dbus/machine-id /etc/machine-id || hostname ) | head -n 1\n" + command,
 }
 
 
