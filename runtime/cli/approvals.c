@@ -4,13 +4,13 @@
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "supervisor/server.h"
-#include "supervisor/words.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <getopt.h>
 #include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 #include <termios.h>
 #include <unistd.h>
@@ -106,7 +106,8 @@ static void print_request(const json_t *request)
            strcmp(field(&arena, request, "tool"), "reload") == 0 ? "reload " : "", command);
     for (size_t i = 0; i < json_array_size(subjects); i++) {
         const char *subject = shown(&arena, json_array_get(subjects, i));
-        if (strcmp(subject, command) != 0)
+        /* For an exec it is the command again, with the program's folder before it. */
+        if (!strstr(subject, command))
             printf("  Asks for: %s\n", subject);
     }
     printf("  Reason:   %s\n", field(&arena, request, "message"));

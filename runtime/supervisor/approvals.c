@@ -5,7 +5,6 @@
 #include "base/files.h"
 #include "base/places.h"
 #include "supervisor/server.h"
-#include "supervisor/words.h"
 #include "system/process.h"
 
 #include <inttypes.h>
@@ -13,6 +12,7 @@
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_WAITING = 256, CHECK_INTERVAL_MS = 200, ID_DIGITS = 8 };
 
@@ -72,11 +72,19 @@ static void on_timer(void *context, short events)
         approvals->timer.deadline = loop_now() + CHECK_INTERVAL_MS;
 }
 
-static bool is_granted(const struct approvals *approvals, const struct finding *finding)
+/* A grant is for a command and not for its line, since agents wrap each line in text that changes. But where the rest
+ * of the line can supply its arguments or its input, only the same line is the same command. */
+static const char *grant_text(const struct request *request, const struct finding *finding)
+{
+    const char *line = request->call.command;
+    return line && (strpbrk(finding->subject, "$`") || strstr(line, "<<")) ? line : finding->subject;
+}
+
+static bool is_granted(const struct approvals *approvals, const struct request *request, const struct finding *finding)
 {
     for (size_t i = 0; i < approvals->granted.count; i++) {
         const struct finding *granted = &approvals->granted.items[i];
-        if (strcmp(granted->rule, finding->rule) == 0 && strcmp(granted->subject, finding->subject) == 0)
+        if (strcmp(granted->rule, finding->rule) == 0 && strcmp(granted->subject, grant_text(request, finding)) == 0)
             return true;
     }
     return false;
@@ -85,18 +93,18 @@ static bool is_granted(const struct approvals *approvals, const struct finding *
 static bool all_granted(const struct approvals *approvals, const struct request *request)
 {
     for (size_t i = 0; i < request->findings.count; i++)
-        if (request->findings.items[i].decides && !is_granted(approvals, &request->findings.items[i]))
+        if (request->findings.items[i].decides && !is_granted(approvals, request, &request->findings.items[i]))
             return false;
     return request->findings.count > 0;
 }
 
-/* A grant is for commands and not for the line, since agents wrap each line in text that changes. */
 static void grant(struct approvals *approvals, const struct request *request)
 {
     struct arena *arena = &approvals->arena;
     for (size_t i = 0; i < request->findings.count; i++) {
         const struct finding *finding = &request->findings.items[i];
-        struct finding copy = {arena_strdup(arena, finding->rule), arena_strdup(arena, finding->subject), true};
+        struct finding copy = {arena_strdup(arena, finding->rule), arena_strdup(arena, grant_text(request, finding)),
+                               true};
         LIST_PUSH(arena, &approvals->granted, copy);
     }
 }

@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/proc.h>
-#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/sysctl.h>
 #include <sys/un.h>
@@ -60,9 +59,9 @@ bool process_adopt_orphans(void)
     return false;
 }
 
+/* macOS lets only root and approved debuggers trace another process. */
 void process_refuse_tracers(void)
 {
-    ptrace(PT_DENY_ATTACH, 0, NULL, 0);
 }
 
 const char *process_own_path(struct arena *arena)

@@ -71,6 +71,16 @@ def test_once_means_once_and_a_session_means_that_command(world, deploy):
     assert deploy.calls == ["staging"] * 3
 
 
+@pytest.mark.parametrize("line", ["deploy - <<END\n{}\nEND", "read -r place < {}; deploy $place"])
+def test_a_session_does_not_cover_other_input_to_the_same_command(world, deploy, line):
+    with wrapped(world) as wrap:
+        for place, verb in (("staging", ["approve", "--session"]), ("production", ["deny"])):
+            held = wrap.start("$SHELL", "-c", line.format(world.write(place, f"{place}\n")))
+            world.polrt(*verb, next_question(world)["id"], status=0)
+            wrap.result(held)
+    assert len(deploy.calls) == 1
+
+
 def test_an_approval_covers_what_was_shown_and_no_more(world, deploy):
     world.write("script", "deploy production\n")
     with wrapped(world) as wrap:
