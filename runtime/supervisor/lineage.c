@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define EXPANSIONS "$`*?[{~("
+
 enum { DEEPEST_FAMILY = 256, SAME_ATTEMPT_MS = 1000 };
 
 struct ancestor {
@@ -156,29 +158,36 @@ static char *without_quotes(struct arena *arena, const char *text)
     return plain;
 }
 
-/* Whether each argument of `command` is written in `line`. Its program may have gained a folder on the way. */
-static bool spells_out(const char *line, const char *command)
+/* Whether `text` has each argument of `command`, up to the first word with a character of `stops`. The program is left
+ * out, since it may gain a folder on the way, and so are assignments before it. */
+static bool has_arguments_of(const char *text, const char *command, const char *stops)
 {
     AUTO_ARENA struct arena arena = {0};
-    const char *written = without_quotes(&arena, line), *blanks = " \t\n";
+    const char *written = without_quotes(&arena, text), *blanks = " \t\n";
     char *rest;
+    const char *word = strtok_r(without_quotes(&arena, command), blanks, &rest);
 
-    strtok_r(without_quotes(&arena, command), blanks, &rest);
-    for (const char *word; (word = strtok_r(NULL, blanks, &rest));)
+    while (word && strchr(word, '=') && !strpbrk(word, stops))
+        word = strtok_r(NULL, blanks, &rest);
+    if (!word || strpbrk(word, stops))
+        return true;
+    while ((word = strtok_r(NULL, blanks, &rest)) && !strpbrk(word, stops))
         if (!strstr(written, word))
             return false;
     return true;
 }
 
-/* Approving `deploy staging; ./script` does not approve the script's `deploy production`. But a command with
- * expansions is approved for whatever they come to, and a program for the helpers that it hands its work to. */
+/* Approving `deploy staging; ./script` does not approve the script's `deploy production`. But a command is approved for
+ * whatever its expansions come to, and a program for the helpers that it hands its work to. */
 static bool lets_through(const struct ancestor *ancestor, const struct finding *wanted)
 {
     for (size_t i = 0; i < ancestor->findings.count; i++) {
         const struct finding *known = &ancestor->findings.items[i];
-        if (strcmp(known->rule, wanted->rule) == 0 &&
-            (ancestor->kind == REQUEST_EXEC || strpbrk(known->subject, "$`*?[{~(") ||
-             spells_out(ancestor->text, wanted->subject)))
+        if (strcmp(known->rule, wanted->rule) != 0)
+            continue;
+        if (ancestor->kind == REQUEST_EXEC || has_arguments_of(ancestor->text, wanted->subject, ""))
+            return true;
+        if (strpbrk(known->subject, EXPANSIONS) && has_arguments_of(wanted->subject, known->subject, EXPANSIONS "<>"))
             return true;
     }
     return false;

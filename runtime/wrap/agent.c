@@ -27,7 +27,8 @@ static void catch_signal(int number, siginfo_t *info, void *context)
 {
     (void)context;
     int saved = errno;
-    struct caught_signal caught = {number, info->si_code != SI_USER && info->si_code != SI_QUEUE};
+    bool from_process = info->si_code == SI_USER || info->si_code == SI_QUEUE || number == SIGTERM;
+    struct caught_signal caught = {number, !from_process};
     ssize_t written = write(signal_pipe[1], &caught, sizeof caught);
     (void)written; /* if the pipe is full, the loop has plenty to wake it */
     errno = saved;

@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from wrapping import POLICY, PYTHON, WALLS, both_channels, pending, project_stub, records, wait_for, wrapped
+from wrapping import POLICY, PYTHON, WALLS, both_channels, pending, project_stub, records, require, wait_for, wrapped
 
 
 @pytest.fixture
@@ -88,13 +88,34 @@ def test_an_approval_covers_what_was_shown_and_no_more(world, deploy):
         world.polrt("approve", next_question(world)["id"], status=0)
         assert wrap.result(held).status == 0
 
-        held = wrap.start("$SHELL", "-c", "deploy 'staging'; sh script")
-        world.polrt("approve", next_question(world)["id"], status=0)
-        question = next_question(world)
-        assert question["command"] == "deploy production"
-        world.polrt("deny", question["id"], status=0)
-        assert wrap.result(held).status == 126
-    assert deploy.calls == ["a", "b", "staging"]
+        for line in ("deploy 'staging'; sh script", "deploy staging ~; sh script"):
+            held = wrap.start("$SHELL", "-c", line)
+            world.polrt("approve", next_question(world)["id"], status=0)
+            question = next_question(world)
+            assert question["command"] == "deploy production"
+            world.polrt("deny", question["id"], status=0)
+            assert wrap.result(held).status == 126
+    assert deploy.calls == ["a", "b", "staging", f"staging {world.home}"]
+
+
+def test_a_line_is_asked_about_once_however_it_reaches_the_exec(world, deploy):
+    lines = [
+        "deploy 'two words' \"it's\" a\\ b > out 2>&1",
+        "A=1 B=2 deploy $HOME *.py",
+        "timeout 9 nice deploy now",
+        "echo a b | xargs -n1 deploy to",
+        "find . -name agent.py -exec deploy {} \\;",
+        "./bin/deploy \"$(echo some thing)\"",
+        "f() { deploy \"$@\"; }; f x",
+        "eval 'deploy now' < /dev/null",
+        "exec bash -c 'deploy now'",
+    ]
+    with wrapped(world, "--approval-timeout", 3) as wrap:
+        for line in lines:
+            held = wrap.start("$SHELL", "-c", line)
+            world.polrt("approve", next_question(world)["id"], status=0)
+            assert wrap.result(held).status == 0, line
+    assert [record["command"] for record in records(world)] == lines
 
 
 @both_channels
@@ -130,6 +151,7 @@ def test_no_process_under_a_wrap_can_answer(world, deploy, channel):
 
 
 def test_a_sandboxed_command_is_approved_from_outside_only(world, deploy):
+    require(world)
     world.policy(POLICY + WALLS + f"expose: {{write: [~/.local], read: ['{world.programs}']}}\n")
     world.state.mkdir(parents=True)
     with wrapped(world) as wrap:

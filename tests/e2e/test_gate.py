@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from wrapping import POLICY, PYTHON, WALLS, both_channels, project_stub, records, wait_for, wrapped
+from wrapping import POLICY, PYTHON, both_channels, project_stub, records, require, wait_for, walls, wrapped
 
 DENY_BY_DEFAULT = """\
 default_action: deny
@@ -46,7 +46,6 @@ HIDDEN_FROM_TEXT = {
 }
 
 
-@pytest.mark.parametrize("walls", ["", WALLS], ids=["no walls", "walls"])
 def test_catches_what_no_text_check_can(world, walls):
     world.policy(POLICY + walls)
     wipe = project_stub(world, "wipe")
@@ -224,6 +223,7 @@ def test_blocks_and_explains_without_ptrace(world):
 
 @pytest.mark.parametrize("mode", ["enforce", "monitor"])
 def test_an_unlisted_program_is_refused_with_the_reason_in_any_mode(world, mode):
+    require(world)
     world.policy(POLICY + "bin: {allowed: [bash]}\n")
     world.write("tool", Path("/usr/bin/touch").read_bytes()).chmod(0o755)
     agent = world.write("agent", '$SHELL -c "./tool ran"\n')

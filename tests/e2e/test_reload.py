@@ -1,7 +1,12 @@
 """Saving the policy changes the command rules of a running wrap."""
 
 import pytest
-from wrapping import POLICY, WALLS, pending, records, wait_for, wrapped
+from wrapping import POLICY, WALLS, pending, records, require, wait_for, wrapped
+
+
+@pytest.fixture(autouse=True)
+def needs_bubblewrap(world):
+    require(world)
 
 
 def denying(word, walls=WALLS):
@@ -105,6 +110,18 @@ def test_without_a_sandbox_a_reload_waits_for_approval(world, verb, expected):
         assert question["tool"] == "reload" and f"polrt approve {question['id']}" in wrap.log
         world.polrt(verb, question["id"], status=0)
         assert blocked(wrap, "a", "b") == expected
+
+
+def test_under_landlock_a_reload_waits_for_approval_and_then_stays(world):
+    require(world, "landlock")
+    walls = "bin: {denied: [curl]}\n"
+    path = world.policy(denying("a", walls))
+    with wrapped(world, "--backend", "landlock") as wrap:
+        by_rename(path, denying("b", walls))
+        assert blocked(wrap, "a", "b") == ["a"]
+        world.polrt("approve", pending(world)[0]["id"], status=0)
+        assert blocked(wrap, "a", "b") == ["b"]
+    assert path.read_text() == denying("b", walls)
 
 
 def test_an_approval_is_for_the_edit_that_was_asked_about(world):

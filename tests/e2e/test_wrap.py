@@ -11,9 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pexpect
 import pytest
 from tls_server import make_certificate, serving
-from wrapping import POLICY, PYTHON, WALLS, both_channels, records, wait_for, wrapped
-
-with_and_without_walls = pytest.mark.parametrize("walls", ["", WALLS], ids=["no walls", "walls"])
+from wrapping import POLICY, PYTHON, WALLS, both_channels, records, require, wait_for, walls, wrapped
 
 
 def test_names_the_project_and_the_policy_on_stderr(world):
@@ -23,7 +21,6 @@ def test_names_the_project_and_the_policy_on_stderr(world):
     assert f"project {world.project}\n" in result.stderr and f"policy  {policy}\n" in result.stderr
 
 
-@with_and_without_walls
 @pytest.mark.parametrize("line, status", [("exit 0", 0), ("exit 7", 7), ("kill -KILL $$", 137)])
 def test_exits_as_the_agent_did_and_leaves_nothing(world, walls, line, status):
     world.policy(POLICY + walls)
@@ -67,6 +64,7 @@ def test_refuses_a_key_that_it_cannot_enforce(world, key, policy):
 
 
 def test_a_dry_run_starts_and_records_nothing(world):
+    require(world)
     world.policy(POLICY + WALLS)
     shown = world.polrt("wrap", "-n", "touch", "ran", status=0).stdout
     assert "no-wiping" in shown and ".env" in shown
@@ -187,7 +185,6 @@ while os.read(0, 1) != b"q":
 """
 
 
-@with_and_without_walls
 def test_signals_reach_the_agent_once(world, walls):
     world.policy(POLICY + walls)
     child = world.terminal(world.programs / "polrt", "wrap", PYTHON, world.write("listener.py", LISTENER))
@@ -208,7 +205,6 @@ def test_signals_reach_the_agent_once(world, walls):
     assert not list(world.tmp.iterdir())
 
 
-@with_and_without_walls
 def test_job_control_works(world, walls):
     world.policy(POLICY + walls)
     shell = world.terminal("/bin/bash", "--norc", "-i", env={"PS1": "ready> "})
@@ -242,7 +238,6 @@ def test_the_agent_ignores_just_what_polrt_was_told_to(world):
         assert world.run("sh", "-c", f"{prefix}polrt wrap {probe}").stdout == bare
 
 
-@with_and_without_walls
 def test_background_children_end_with_the_agent(world, walls):
     world.policy(POLICY + walls)
     os.mkfifo(world.project / "alive")

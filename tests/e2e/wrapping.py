@@ -8,6 +8,7 @@ import time
 
 import pytest
 from conftest import SANITIZER_REPORTS
+from walls import Box
 
 PYTHON = sys.executable
 
@@ -55,6 +56,19 @@ os._exit(0)
 """
 
 both_channels = pytest.mark.parametrize("channel", [[], ["--no-gate"]], ids=["gate", "shim"])
+
+
+def require(world, backend="bwrap"):
+    """Skips the test, saying why, where this backend does not work."""
+    Box(world, backend)
+
+
+@pytest.fixture(params=["", WALLS], ids=["no walls", "walls"])
+def walls(request, world):
+    """What to add to a policy, for a test that runs with and without a sandbox."""
+    if request.param:
+        require(world)
+    return request.param
 
 
 def wait_for(condition, seconds=20):
