@@ -48,6 +48,10 @@ struct contender {
 /* After a warm-up, runs the contenders in turns, so that a busy machine slows them alike. */
 void bench_race(const struct bench *bench, struct contender *contenders, size_t count, size_t rounds);
 
+/* The same for code that only computes, in this thread. It counts processor time, because on a busy machine the longer
+ * run would be interrupted more often. */
+void bench_race_on_cpu(const struct bench *bench, struct contender *contenders, size_t count, size_t rounds);
+
 /* A context for bench_run_process. The output is dropped, and the errors are shown only if it fails. */
 struct process {
     const char *const *argv; /* argv[0] is looked up in PATH */

@@ -122,7 +122,7 @@ void bench_evaluation(const struct bench *bench)
     size_t of_conditions = add_conditions_to_loop(&loop, engine.policy);
 
     struct contender both[] = {{run_engine, &engine, 0}, {run_loop, &loop, 0}};
-    bench_race(bench, both, 2, 5);
+    bench_race_on_cpu(bench, both, 2, 5);
     pcre2_match_data_free(loop.match);
 
     const char *detail =

@@ -16,20 +16,26 @@ enum { DEFAULT_PATTERNS = 800, DEFAULT_COMMANDS = 10000, QUICK_COMMANDS = 200 };
 static const struct topic {
     const char *name;
     void (*run)(const struct bench *bench);
+    bool slow; /* it takes a minute or so, and runs only when asked for */
 } topics[] = {
-    {"evaluation", bench_evaluation}, {"matcher", bench_matcher}, {"scaling", bench_scaling},
-    {"audit", bench_audit},           {"shim", bench_shim},       {"gate", bench_gate},
-    {"memory", bench_memory},         {"sandbox", bench_sandbox},
+    {"evaluation", bench_evaluation, false},
+    {"matcher", bench_matcher, false},
+    {"scaling", bench_scaling, false},
+    {"shim", bench_shim, false},
+    {"gate", bench_gate, false},
+    {"sandbox", bench_sandbox, false},
+    {"audit", bench_audit, true},
+    {"memory", bench_memory, true},
 };
 
 static const char *scratch_folder;
 
 static _Noreturn void usage(FILE *out, int status)
 {
-    fputs("usage: ./dev bench [--only TOPIC]... [--quick] [--json] [POLICY] [COMMANDS.jsonl]\ntopics:", out);
+    fputs("usage: ./dev bench [--all | --only TOPIC...] [--quick] [--json] [POLICY] [COMMANDS.jsonl]\ntopics:", out);
     for (size_t i = 0; i < COUNT_OF(topics); i++)
-        fprintf(out, " %s", topics[i].name);
-    fputc('\n', out);
+        fprintf(out, " %s%s", topics[i].name, topics[i].slow ? "*" : "");
+    fputs("\n* slow, so left out unless it is named, or with --all or --quick\n", out);
     exit(status);
 }
 
@@ -153,11 +159,8 @@ static unsigned topic_bit(const char *name)
 int main(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"only", required_argument, NULL, 'o'},
-        {"quick", no_argument, NULL, 'q'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"all", no_argument, NULL, 'a'},  {"only", required_argument, NULL, 'o'}, {"quick", no_argument, NULL, 'q'},
+        {"json", no_argument, NULL, 'j'}, {"help", no_argument, NULL, 'h'},       {0},
     };
     static struct arena arena; /* lasts until the scratch folder is removed at exit */
     struct bench bench = {.arena = &arena, .programs = BUILD_FOLDER};
@@ -166,6 +169,8 @@ int main(int argc, char **argv)
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (option == 'o')
             chosen |= topic_bit(optarg);
+        else if (option == 'a')
+            chosen = ~0U;
         else if (option == 'q')
             bench.quick = true;
         else if (option == 'j')
@@ -179,7 +184,7 @@ int main(int argc, char **argv)
     enter_scratch_project(&bench);
     prepare_inputs(&bench);
     for (size_t i = 0; i < COUNT_OF(topics); i++)
-        if (!chosen || chosen & 1U << i)
+        if (chosen ? chosen & 1U << i : bench.quick || !topics[i].slow)
             topics[i].run(&bench);
     return 0;
 }

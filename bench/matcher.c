@@ -180,7 +180,7 @@ void bench_matcher(const struct bench *bench)
         return;
     }
     struct contender both[] = {{run_matcher, &engine, 0}, {run_hyperscan, &hyperscan, 0}};
-    bench_race(bench, both, 2, 101);
+    bench_race_on_cpu(bench, both, 2, 101);
     hs_free_scratch(hyperscan.scratch);
     hs_free_database(hyperscan.database);
 

@@ -13,11 +13,16 @@ extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc 
 
 #define ERRORS_FILE "../errors"
 
-double bench_seconds(void)
+static double read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double bench_seconds(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
 }
 
 static int compare_doubles(const void *left, const void *right)
@@ -33,7 +38,7 @@ double bench_percentile(double *samples, size_t count, double fraction)
     return samples[rank < count ? rank : count - 1];
 }
 
-void bench_race(const struct bench *bench, struct contender *contenders, size_t count, size_t rounds)
+static void race(const struct bench *bench, struct contender *contenders, size_t count, size_t rounds, clockid_t clock)
 {
     if (bench->quick)
         rounds = 1;
@@ -45,13 +50,23 @@ void bench_race(const struct bench *bench, struct contender *contenders, size_t 
     for (size_t round = 0; round < rounds; round++) {
         for (size_t turn = 0; turn < count; turn++) {
             size_t i = (round + turn) % count; /* no one always goes first */
-            double start = bench_seconds();
+            double start = read_clock(clock);
             contenders[i].run(contenders[i].context);
-            samples[i * rounds + round] = bench_seconds() - start;
+            samples[i * rounds + round] = read_clock(clock) - start;
         }
     }
     for (size_t i = 0; i < count; i++)
         contenders[i].seconds = bench_percentile(samples + i * rounds, rounds, 0.5);
+}
+
+void bench_race(const struct bench *bench, struct contender *contenders, size_t count, size_t rounds)
+{
+    race(bench, contenders, count, rounds, CLOCK_MONOTONIC);
+}
+
+void bench_race_on_cpu(const struct bench *bench, struct contender *contenders, size_t count, size_t rounds)
+{
+    race(bench, contenders, count, rounds, CLOCK_THREAD_CPUTIME_ID);
 }
 
 static _Noreturn void fail_with_errors(const char *program, int status)

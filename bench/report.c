@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { NAME_WIDTH = 44 };
+enum { NAME_WIDTH = 56 };
 
 void bench_fail(const char *format, ...)
 {
