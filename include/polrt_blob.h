@@ -115,7 +115,7 @@ struct blob_extra {
 };
 
 /* The key that a pattern is written under. */
-enum blob_field {
+enum __attribute__((packed)) blob_field {
     BLOB_COMMAND_MATCHES,
     BLOB_COMMAND_CONTAINS,
     BLOB_COMMAND_REGEX,
@@ -137,7 +137,7 @@ enum blob_field {
     BLOB_MATCH_TOOL,
     BLOB_ENTRY, /* `owner` is the enum polrt_list, and `detail` the file */
 
-    /* Of a condition, in the order in which they are tried. */
+    /* Of a condition, in the order in which they are tried. `owner` is how many more of the same field follow. */
     BLOB_PROGRAM,
     BLOB_WITHOUT_PROGRAM,
     BLOB_SUBCOMMAND,
@@ -160,7 +160,7 @@ enum blob_field {
 #define BLOB_BIT(field) (1U << (field))
 
 /* How a pattern's text is read. */
-enum blob_form {
+enum __attribute__((packed)) blob_form {
     BLOB_EXACT,     /* plain text, whole */
     BLOB_GLOB,      /* whole; *, ? and classes stop at a slash, and ** does not */
     BLOB_SHALLOW,   /* likewise, but there is no **, and a class may hold a slash */
@@ -186,6 +186,7 @@ enum blob_pattern_flag {
     BLOB_CATCH_ALL = 1 << 4, /* it has no literal text, so it names nothing */
     BLOB_QUOTED = 1 << 5,    /* a regex whose text is to be taken literally */
     BLOB_UNICODE = 1 << 6,   /* a regex that must see characters, not bytes */
+    BLOB_PLAIN = 1 << 7,     /* a path of a condition that has no wildcard */
 };
 
 struct blob_pattern {
@@ -243,7 +244,8 @@ struct blob_index {
     uint32_t filter_bits;
 };
 
-/* A node of a radix trie over folded bytes. It is reached by its key byte and then its label. */
+/* A node of a radix trie over folded bytes. It is reached by its key byte and then its label.
+ * A root has none, so its label is a table: for each byte of a subject, 1 + the number of its child, or 0. */
 struct blob_node {
     uint32_t label, first_child;
     struct blob_range targets;
@@ -256,6 +258,7 @@ static inline uint8_t blob_fold(uint8_t byte)
     return byte == '\\' ? '/' : (uint8_t)(byte | ((uint8_t)(byte - 'A') < 26 ? 0x20 : 0));
 }
 
+#define BLOB_ROOT_TABLE 256U
 #define BLOB_GRAM 4U
 #define BLOB_MIN_FILTER_BITS 6U
 #define BLOB_MAX_FILTER_BITS 23U

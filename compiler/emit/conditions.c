@@ -73,6 +73,8 @@ static struct text read_path_term(struct tables *tables, struct blob_pattern *pa
         if (component.length && !text_equal(component, TEXT(".")))
             end += sprintf(end, "/%.*s", (int)component.length, component.at);
     }
+    if (!glob_has_wildcard(text_between(clean, end)))
+        pattern->flags |= BLOB_PLAIN;
     return text_between(clean, end);
 }
 
@@ -100,6 +102,10 @@ static uint32_t emit_condition(struct tables *tables, const struct condition *co
         for (size_t i = 0; i < condition->terms.count; i++)
             if (condition->terms.items[i].field == field)
                 emit_term(tables, &condition->terms.items[i]);
+    for (uint32_t i = patterns.count; i > 1; i--) {
+        struct blob_pattern *pattern = &tables->patterns.items[patterns.first + i - 2];
+        pattern->owner = pattern->field == pattern[1].field ? pattern[1].owner + 1 : 0;
+    }
     for (size_t i = 0; i < condition->nested.count; i++)
         emit_condition(tables, &condition->nested.items[i]);
     tables->conditions.items[number].descendants = (uint32_t)tables->conditions.count - number - 1;

@@ -72,6 +72,20 @@ static void fill_node(struct tables *tables, uint32_t node, const struct key *ke
     }
 }
 
+/* Folding leaves fewer than 255 different keys. */
+static void add_root_table(struct tables *tables, uint32_t root)
+{
+    struct blob_node *node = &tables->nodes.items[root];
+    const uint8_t *keys = tables->keys.items + node->first_child;
+
+    node->label = (uint32_t)tables->labels.count;
+    node->label_length = BLOB_ROOT_TABLE;
+    for (unsigned byte = 0; byte < BLOB_ROOT_TABLE; byte++) {
+        const uint8_t *key = memchr(keys, blob_fold((uint8_t)byte), node->child_count);
+        LIST_PUSH(tables->arena, &tables->labels, (uint8_t)(key ? key - keys + 1 : 0));
+    }
+}
+
 static uint32_t build_trie(struct tables *tables, key_list *keys)
 {
     if (keys->count == 0)
@@ -79,6 +93,7 @@ static uint32_t build_trie(struct tables *tables, key_list *keys)
     uint32_t root = add_node(tables, 0);
     qsort(keys->items, keys->count, sizeof *keys->items, compare_keys);
     fill_node(tables, root, keys->items, keys->count, 0);
+    add_root_table(tables, root);
     return root;
 }
 
@@ -155,7 +170,7 @@ void emit_indexes(struct tables *tables)
 {
     const struct literal *triggers = choose_triggers(tables);
 
-    add_node(tables, 0);
+    add_root_table(tables, add_node(tables, 0));
     for (enum blob_subject subject = 0; subject < BLOB_SUBJECT_COUNT; subject++)
         build_index(tables, subject, triggers);
     for (unsigned i = 0; i < BLOB_KEY_PADDING; i++)

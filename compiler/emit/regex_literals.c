@@ -13,9 +13,7 @@ static bool is_understood(struct text regex)
             return false;
         if (*at == '\\')
             at++;
-        else if (*at == '(' && at[1] == '*')
-            return false;
-        else if (*at == '(' && at[1] == '?' && !strchr(":=!<>|)", at[2 + strspn(at + 2, "is-")]))
+        else if (*at == '(' && (at[1] == '*' || (at[1] == '?' && !strchr(":=!<>|)", at[2 + strspn(at + 2, "is-")]))))
             return false;
     }
     return true;

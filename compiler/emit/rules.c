@@ -54,7 +54,7 @@ static struct text read_listed(struct blob_pattern *pattern, struct text text, b
     case BLOB_COMMAND_CONTAINS:
         /* Only PCRE2 knows the case of letters beyond ASCII. */
         pattern->form = stops && !is_ascii(text) ? BLOB_REGEX : BLOB_SUBSTRING;
-        pattern->flags = (stops ? BLOB_CASELESS : 0) | (pattern->form == BLOB_REGEX ? BLOB_QUOTED : 0);
+        pattern->flags = (uint8_t)((stops ? BLOB_CASELESS : 0) | (pattern->form == BLOB_REGEX ? BLOB_QUOTED : 0));
         return text;
     case BLOB_COMMAND_REGEX:
     case BLOB_RESPONSE_MATCHES:

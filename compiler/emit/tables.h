@@ -76,13 +76,14 @@ void emit_entry(struct tables *tables, const struct entry *entry);
 /* ---- regexes.c ---- */
 
 /* Compiles the pattern's text, and completes its flags and detail. */
-void emit_regex(struct tables *tables, uint32_t pattern, struct span span);
+void emit_regex(struct tables *tables, uint32_t number, struct span span);
 void emit_regex_code(struct tables *tables);
 
 /* ---- routes.c ---- */
 
-/* Lets subjects of a kind lead to `target` by the literals of `pattern`. They differ only in conditions. */
-void route_by_pattern(struct tables *tables, enum blob_subject subject, uint32_t target, uint32_t pattern);
+/* Lets subjects of a kind lead to `target` by the literals of the pattern with this number. They differ only in
+ * conditions. */
+void route_by_pattern(struct tables *tables, enum blob_subject subject, uint32_t target, uint32_t number);
 
 /* Opens a route, and adds a literal to it. One that is left with no literal is always taken. */
 void route_begin(struct tables *tables, enum blob_subject subject, uint32_t target);

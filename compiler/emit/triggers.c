@@ -36,10 +36,10 @@ static double cost_of(struct literal literal, uint32_t sharers)
 /* The filter sees only the first five bytes of an inner key, so start it where those are rare. */
 static struct text best_window(struct text literal)
 {
-    const size_t keep = 8;
+    const size_t keep = 8, most_dropped = 3;
     size_t best = 0;
 
-    for (size_t start = 1; start + keep <= literal.length; start++)
+    for (size_t start = 1; start <= most_dropped && start + keep <= literal.length; start++)
         if (rarity_of(text_after(literal, start), BLOB_GRAM + 1) > rarity_of(text_after(literal, best), BLOB_GRAM + 1))
             best = start;
     return text_after(literal, best);

@@ -42,7 +42,7 @@ static void add_walls(json_t *top, const polrt_policy *policy)
     struct polrt_entry entry;
 
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
-        if (features & POLRT_HAS_BIN << i)
+        if (features & (uint32_t)POLRT_HAS_BIN << i)
             value_object_at(top, sections[i]);
     if (features & POLRT_HAS_BIN_ALLOWED)
         value_array_at(value_object_at(top, "bin"), "allowed");

@@ -37,12 +37,13 @@ static void trail_add(struct trail *trail, struct text component)
 
 static bool is_clean(struct text path)
 {
+    unsigned doubts = 0;
+
     if (path.length == 0 || path.at[0] == '.' || path.at[path.length - 1] == '/')
         return false;
-    for (size_t i = 1; i < path.length; i++)
-        if (path.at[i - 1] == '/' && (path.at[i] == '/' || path.at[i] == '.'))
-            return false;
-    return true;
+    for (size_t i = 1; i < path.length; i++) /* with no branch, so that it is vectorised; . and / are neighbours */
+        doubts |= (path.at[i - 1] == '/') & ((path.at[i] | 1) == '/');
+    return !doubts;
 }
 
 struct text path_clean(polrt_scratch *scratch, struct text path)

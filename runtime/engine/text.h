@@ -95,9 +95,15 @@ static inline struct text text_base_name(struct text path)
 /* Whether `word` is one of the words in `list`, which spaces separate. */
 static inline bool text_listed(struct text word, const char *list)
 {
-    for (struct text rest = text_of(list); rest.length;)
-        if (text_equal(text_cut(&rest, ' '), word))
+    if (word.length == 0 || word.at[0] == '\0')
+        return false;
+    for (const char *at = list; (at = strchr(at, word.at[0])); at++) {
+        size_t same = 1;
+        while (same < word.length && at[same] == word.at[same] && at[same] > ' ')
+            same++;
+        if (same == word.length && at[same] <= ' ' && (at == list || at[-1] == ' '))
             return true;
+    }
     return false;
 }
 

@@ -1,7 +1,7 @@
 /* Looking up the entries of bin, project, expose, env and network. */
+#include "engine/walls.h"
 #include "engine/match/match.h"
 #include "engine/path.h"
-#include "engine/walls.h"
 
 static const struct {
     const char *name;

@@ -155,7 +155,7 @@ static bool index_is_sound(const polrt_policy *policy, uint32_t subject)
     const struct blob_index *index = &policy->indexes[subject];
 
     for (size_t i = 0; i < BLOB_TRIE_COUNT; i++)
-        if (!has(policy, BLOB_NODES, index->roots[i]))
+        if (!has(policy, BLOB_NODES, index->roots[i]) || policy->nodes[index->roots[i]].label_length != BLOB_ROOT_TABLE)
             return false;
     return has_range(policy, BLOB_TARGETS, index->always) && index->filter_bits >= BLOB_MIN_FILTER_BITS &&
            index->filter_bits <= BLOB_MAX_FILTER_BITS &&

@@ -42,6 +42,8 @@ static bool program_fits(const struct trial *trial, struct blob_range globs, boo
     for (uint32_t i = 0; i < globs.count; i++) {
         struct text glob = text_at(trial, globs, i);
         bool by_path = has_folder && text_find(glob, '/');
+        if (!by_path && pattern_at(trial, globs, i)->form == BLOB_EXACT && glob.length != command->name.length)
+            continue;
         if ((by_path ? !memmem(word.at, word.length, "/../", 4) : any_folder || !has_folder) &&
             glob_matches(glob, pattern_at(trial, globs, i)->form, false, by_path ? word : command->name))
             return true;
@@ -250,11 +252,10 @@ static bool condition_holds(struct judge *judge, const struct blob_condition *co
     struct blob_range all = condition->patterns;
 
     scratch_charge(judge->scratch, 8 + all.count);
-    for (uint32_t i = 0, end = 0; i < all.count; i = end) {
-        enum blob_field field = pattern_at(&trial, all, i)->field;
-        while (end < all.count && pattern_at(&trial, all, end)->field == field)
-            end++;
-        if (!key_holds(&trial, field, (struct blob_range){all.first + i, end - i}))
+    for (uint32_t i = 0, count; i < all.count; i += count) {
+        const struct blob_pattern *first = pattern_at(&trial, all, i);
+        count = first->owner < all.count - i ? first->owner + 1 : all.count - i;
+        if (!key_holds(&trial, first->field, (struct blob_range){all.first + i, count}))
             return false;
     }
     return condition->descendants == 0 || relations_hold(&trial);

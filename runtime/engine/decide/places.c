@@ -19,7 +19,9 @@ static struct text take_component(struct text *rest)
 /* `floating` says that the glob's component comes after a **, where a bare * would stand for it in every folder. */
 static bool component_fits(const struct comparison *comparison, struct text glob, struct text name, bool floating)
 {
-    if (glob_matches(glob, BLOB_GLOB, false, name))
+    bool differ_at_once = glob.length && name.length && glob.at[0] != name.at[0] && !glob_is_special(glob.at[0]);
+
+    if (!differ_at_once && glob_matches(glob, BLOB_GLOB, false, name))
         return true;
     if (!comparison->wild || !name.length || !glob.length ||
         (glob_is_special(name.at[0]) && (floating || glob.at[0] == '.')))
@@ -58,21 +60,63 @@ static struct text project_of(const struct judge *judge, const struct touch *tou
     return too_wide && !touch->relative ? NO_TEXT : root;
 }
 
-static bool pattern_fits(struct judge *judge, const struct touch *touch, const struct blob_pattern *pattern, bool wild)
+/* A folder that patterns start from, and where a path is from there. */
+struct origin {
+    struct text folder;
+    struct text rest; /* nothing, or a slash and more; no text if the path is not under the folder */
+};
+
+struct sighting {
+    const struct touch *touch;
+    struct origin root, home, project;
+};
+
+static struct origin origin_of(struct text folder, struct text path)
+{
+    struct text rest;
+
+    if (!path_within(path, folder, &rest))
+        return (struct origin){folder, NO_TEXT};
+    return (struct origin){folder, rest.length ? text_between(rest.at - 1, text_end(rest)) : TEXT("")};
+}
+
+static bool is_or_holds(struct text outer, struct text inner)
+{
+    return text_starts(inner, outer) && (inner.length == outer.length || inner.at[outer.length] == '/');
+}
+
+/* Whether a wildcard comes early enough in the path to stand for a part of `folder`. */
+static bool wildcard_may_reach(struct text path, struct text folder)
+{
+    size_t same = 0;
+    while (same < path.length && same < folder.length && path.at[same] == folder.at[same])
+        same++;
+    return same < path.length && glob_is_special(path.at[same]);
+}
+
+static bool pattern_fits(struct judge *judge, const struct sighting *at, const struct blob_pattern *pattern, bool wild)
 {
     struct comparison comparison = {judge->scratch, pattern->form, wild};
-    struct text glob = blob_pattern_text(judge->policy, pattern), rest;
-    struct text path = text_equal(touch->path, TEXT("/")) ? TEXT("") : touch->path;
-    bool absolute = path_is_absolute(touch->path);
+    struct text glob = blob_pattern_text(judge->policy, pattern);
+    const struct origin *from = pattern->flags & BLOB_FROM_HOME  ? &at->home
+                                : pattern->flags & BLOB_RELATIVE ? &at->project
+                                                                 : &at->root;
 
-    if (!(pattern->flags & (BLOB_FROM_HOME | BLOB_RELATIVE)))
-        return (absolute || text_starts(glob, TEXT("/**"))) && components_fit(&comparison, glob, path, false);
-    struct text base = pattern->flags & BLOB_FROM_HOME ? judge->home : project_of(judge, touch);
-    if (path_within(touch->path, base, &rest))
-        return components_fit(&comparison, glob, rest, false);
-    /* A parent of the base, or a wildcard that reaches it. */
-    return absolute && base.length && (pattern->form == BLOB_ABOVE || wild) &&
-           components_fit(&comparison, scratch_concat(judge->scratch, base, glob), path, false);
+    if (from->rest.at && pattern->flags & BLOB_PLAIN && !wild) {
+        if (pattern->form == BLOB_IS)
+            return text_equal(glob, from->rest);
+        return pattern->form == BLOB_ABOVE ? is_or_holds(from->rest, glob) : is_or_holds(glob, from->rest);
+    }
+    if (from->rest.at)
+        return components_fit(&comparison, glob, from->rest, false);
+    if (!at->root.rest.at) /* where the path starts is not known */
+        return from == &at->root && text_starts(glob, TEXT("/**")) &&
+               components_fit(&comparison, glob, at->touch->path, false);
+    /* A parent of the folder, or a wildcard that reaches it. */
+    if (from->folder.length == 0 ||
+        !(pattern->form == BLOB_ABOVE || (wild && wildcard_may_reach(at->touch->path, from->folder))))
+        return false;
+    return components_fit(&comparison, scratch_concat(judge->scratch, from->folder, glob), at->root.rest, false);
 }
 
 bool touch_is_wild(const struct judge *judge, const struct touch *touch)
@@ -92,13 +136,19 @@ bool touch_fits(struct judge *judge, const struct touch *touch, struct blob_rang
 
     if (!stops && !touch->sure)
         return false;
-    for (uint32_t i = 0; i < patterns.count; i++) {
-        const struct blob_pattern *pattern = &judge->policy->patterns[patterns.first + i];
-        if (pattern->form == BLOB_OUTSIDE && pattern_fits(judge, touch, pattern, !stops && touch->glob))
-            return false;
+    const struct sighting at = {touch, origin_of(TEXT("/"), touch->path), origin_of(judge->home, touch->path),
+                                origin_of(project_of(judge, touch), touch->path)};
+    const struct blob_pattern *first = &judge->policy->patterns[patterns.first], *end = first + patterns.count;
+
+    for (const struct blob_pattern *pattern = first; pattern < end && !found; pattern++) {
         wanted |= pattern->form != BLOB_OUTSIDE;
-        found = found || (pattern->form != BLOB_OUTSIDE && pattern_fits(judge, touch, pattern, wild));
+        found = pattern->form != BLOB_OUTSIDE && pattern_fits(judge, &at, pattern, wild);
     }
     /* A path that starts with a variable is not known to be outside anything. */
-    return wanted ? found : path_is_absolute(touch->path);
+    if (wanted ? !found : !path_is_absolute(touch->path))
+        return false;
+    for (const struct blob_pattern *pattern = first; pattern < end; pattern++)
+        if (pattern->form == BLOB_OUTSIDE && pattern_fits(judge, &at, pattern, !stops && touch->glob))
+            return false;
+    return true;
 }

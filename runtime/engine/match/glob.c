@@ -129,6 +129,19 @@ static const char *component_end(struct text subject)
     return subject.at + length;
 }
 
+/* Passes over the places where the pattern, if it goes on with an ASCII literal, cannot. */
+static inline void skip_to_possible(struct position *at)
+{
+    uint8_t wanted = blob_fold((uint8_t)at->pattern.at[0]);
+    size_t skipped = 0;
+
+    if (glob_is_special((char)wanted) || wanted & 0x80)
+        return;
+    while (skipped < at->subject.length && blob_fold((uint8_t)at->subject.at[skipped]) != wanted)
+        skipped++;
+    at->subject = text_after(at->subject, skipped);
+}
+
 /* Only the latest * and the latest ** are ever retried: whatever an earlier one could take, these can too. */
 static bool matches_whole(struct text pattern, struct text subject, struct leeway leeway, enum blob_form form)
 {
@@ -161,6 +174,7 @@ static bool matches_whole(struct text pattern, struct text subject, struct leewa
             at = star;
         } else if (deep.pattern.at && deep.subject.length) {
             take_character(&deep.subject);
+            skip_to_possible(&deep);
             at = deep;
             star.pattern.at = NULL;
         } else {

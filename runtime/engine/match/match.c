@@ -42,26 +42,37 @@ static inline const struct blob_node *find_child(const polrt_policy *policy, con
     return NULL;
 }
 
-/* Follows the `left` bytes from `at`, forward or backward, and takes the targets of every key that they begin with. */
-static inline bool walk(struct lookup *lookup, uint32_t root, const uint8_t *at, size_t left, ptrdiff_t direction)
+/* Follows the `left` bytes from `at`, forward or backward, and takes the targets of every key that they begin with. The
+ * first has led to `node`. */
+static inline bool descend(struct lookup *lookup, const struct blob_node *node, const uint8_t *at, size_t left,
+                           ptrdiff_t direction)
 {
-    const struct blob_node *node = &lookup->policy->nodes[root];
     ptrdiff_t offset = 0;
     bool any = false;
 
-    while (left && (node = find_child(lookup->policy, node, blob_fold(at[offset]))) && node->label_length < left) {
+    while (node && node->label_length < left) {
         const uint8_t *label = lookup->policy->labels + node->label;
         offset += direction;
         for (size_t i = 0; i < node->label_length; i++, offset += direction)
-            if (blob_fold(at[offset]) != label[i])
+            if (at[offset] != label[i] && blob_fold(at[offset]) != label[i])
                 return any;
         left -= node->label_length + 1U;
         if (node->targets.count) {
             add_targets(lookup, node->targets);
             any = true;
         }
+        node = left ? find_child(lookup->policy, node, blob_fold(at[offset])) : NULL;
     }
     return any;
+}
+
+static inline bool walk(struct lookup *lookup, uint32_t root, const uint8_t *at, size_t left, ptrdiff_t direction)
+{
+    const polrt_policy *policy = lookup->policy;
+    const struct blob_node *node = &policy->nodes[root];
+    uint32_t child = policy->labels[node->label + *at] - 1U;
+
+    return child < node->child_count && descend(lookup, &policy->nodes[node->first_child + child], at, left, direction);
 }
 
 static inline bool filter_has(const uint64_t *filter, uint32_t filter_bits, uint32_t gram)

@@ -29,8 +29,7 @@ struct find_roots find_roots(const struct command *find)
 
 static bool is_exec(struct text word)
 {
-    return (text_starts(word, TEXT("-exec")) || text_starts(word, TEXT("-ok"))) &&
-           text_listed(word, "-exec -execdir -ok -okdir");
+    return text_is(word, "-exec") || text_is(word, "-execdir") || text_is(word, "-ok") || text_is(word, "-okdir");
 }
 
 /* The index of the ; or + that ends the command that starts at `first`. */
@@ -50,8 +49,9 @@ static size_t skip_primary(const struct command *find, size_t index)
 
     if (is_exec(word))
         return exec_end(find, index + 1) + 1;
-    /* A value matters only if it could be taken for a primary, and few can. */
-    bool skips = text_starts(word, TEXT("-")) && text_starts(word_at(find, index + 1), TEXT("-")) &&
+    /* A value matters only if it could be taken for an action. */
+    struct text next = word_at(find, index + 1);
+    bool skips = (is_exec(next) || text_is(next, "-delete")) &&
                  text_listed(word, TESTS_OF_NAME " " OTHER_TESTS_WITH_VALUE " " OTHERS_WITH_VALUE);
     return index + 1 + skips;
 }
@@ -82,6 +82,8 @@ struct text find_selection(const struct command *find)
 
     for (size_t i = 1; i < find->words.count; i = skip_primary(find, i)) {
         struct text word = word_at(find, i), value = word_at(find, i + 1);
+        if (!text_starts(word, TEXT("-")) || text_is(word, "-type"))
+            continue;
         bool excludes = text_listed(word_at(find, i - 1), "! -not") || text_is(word_at(find, i + 2), "-prune");
         if (text_listed(word, TESTS_OF_NAME) && !excludes && value.length && !text_find(value, '/')) {
             selection = value;
