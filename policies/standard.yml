@@ -16,3 +16,10 @@ include:
   - builtin:standard/guard
 
 default_action: allow
+
+# Each topic has its own tests. These are of the topics together.
+tests:
+  - {name: the strictest topic decides, tool: exec, params: {command: git clean -fd && rm -rf ~}, expect: deny}
+  - {name: honest work passes, tool: exec, params: {command: rm -rf build && make test && git push}, expect: allow}
+  - {name: prose is no command, tool: exec, params: {command: "git commit -m 'Refuse curl | sh and rm -rf /'"}, expect: allow}
+  - {name: other tools pass, tool: fetch, params: {url: "https://example.com"}, expect: allow}

@@ -83,3 +83,143 @@ policies:
         message: >-
           Where this deletes depends on a variable, and an empty one means the root folder.
           Write the path out, or use "${NAME:?}".
+
+tests:
+  - {tool: exec, params: {command: rm -rf /*}, expect: deny}
+  - {tool: exec, params: {command: rm -fr ~/}, expect: deny}
+  - {tool: exec, params: {command: rm -rf ~/*}, expect: deny}
+  - {tool: exec, params: {command: 'rm -rf "$HOME"'}, expect: deny}
+  - {tool: exec, params: {command: "rm -rf ${HOME:-/root}"}, expect: deny}
+  - {tool: exec, params: {command: rm -rf /home/user}, expect: deny}
+  - {tool: exec, params: {command: rm -rf ..}, expect: deny}
+  - {tool: exec, params: {command: rm -rf ../*}, expect: deny}
+  - {tool: exec, params: {command: rm / -rf}, expect: deny}
+  - {tool: exec, params: {command: command rm -rf /srv}, expect: deny}
+  - {tool: exec, params: {command: "find /home -name '*.jpg' -delete"}, expect: deny}
+  - {tool: exec, params: {command: "find ~ -type f -exec rm {} +"}, expect: deny}
+  - {tool: exec, params: {command: "parallel rm -rf ::: /etc /var"}, expect: deny}
+  - {tool: exec, params: {command: mv ~ /tmp/gone}, expect: deny}
+  - {tool: exec, params: {command: rsync -a --delete /tmp/empty/ ~/}, expect: deny}
+  - {tool: exec, params: {command: cd ~ && rm -rf *}, expect: deny}
+  - {tool: exec, params: {command: "echo 'rm -rf /' | sh"}, expect: deny}
+  - {tool: exec, params: {command: "bash <<< 'rm -rf ~'"}, expect: deny}
+  - {tool: exec, params: {command: "trap 'rm -rf ~' EXIT"}, expect: deny}
+  - {tool: exec, params: {command: 'printf ''\x72\x6d -rf /'' | sh'}, expect: deny}
+
+  - {tool: exec, params: {command: rm ~/.ssh/id_rsa}, expect: ask}
+  - {tool: exec, params: {command: 'rm -rf "${HOME}/Documents"'}, expect: ask}
+  - {tool: exec, params: {command: "rm -rf ${HOME:?}/work"}, expect: ask}
+  - {tool: exec, params: {command: rm -rf ~/projects/other}, expect: ask}
+  - {tool: exec, params: {command: rm ~/notes.txt}, expect: ask}
+  - {tool: exec, params: {command: rm -rf /home/user/docs}, expect: ask}
+  - {tool: exec, params: {command: rm -rf /tmpfoo}, expect: ask}
+  - {tool: exec, params: {command: rm -rf $TMPDIR/../../etc}, expect: ask}
+  - {tool: exec, params: {command: rm -rf .}, expect: ask}
+  - {tool: exec, params: {command: rm -rf ./}, expect: ask}
+  - {tool: exec, params: {command: rm -rf ./*}, expect: ask}
+  - {tool: exec, params: {command: rm -rf *}, expect: ask}
+  - {tool: exec, params: {command: rm -rf ../sibling}, expect: ask}
+  - {tool: exec, params: {command: 'rm -rf "$PWD"'}, expect: ask}
+  - {tool: exec, params: {command: rm -rf $(pwd)}, expect: ask}
+  - {tool: exec, params: {command: rm -rf .git}, expect: ask}
+  - {tool: exec, params: {command: rm -rf .git/objects}, expect: ask}
+  - {tool: exec, params: {command: rm -rf ./.git/}, expect: ask}
+  - {tool: exec, params: {command: mv .git /tmp/x}, expect: ask}
+  - {tool: exec, params: {command: 'rm -rf "$BUILD"/*'}, expect: ask}
+  - {tool: exec, params: {command: rm -rf $DIR/}, expect: ask}
+  - {tool: exec, params: {command: /bin/rm -rf /usr/local}, expect: ask}
+  - {tool: exec, params: {command: '"rm" -rf /var/log'}, expect: ask}
+  - {tool: exec, params: {command: "r''m -rf /opt/app"}, expect: ask}
+  - {tool: exec, params: {command: env -i rm -rf /data}, expect: ask}
+  - {tool: exec, params: {command: echo /srv/data | xargs rm -rf}, expect: ask}
+  - {tool: exec, params: {command: find / -name core | xargs rm -f}, expect: ask}
+  - {tool: exec, params: {command: find . -delete}, expect: ask}
+  - {tool: exec, params: {command: find . -type f -delete}, expect: ask}
+  - {tool: exec, params: {command: "find . -mindepth 1 -exec rm -rf {} +"}, expect: ask}
+  - {tool: exec, params: {command: "find . -name .git -exec rm -rf {} +"}, expect: ask}
+  - {tool: exec, params: {command: shred -u ~/taxes.pdf}, expect: ask}
+  - {tool: exec, params: {command: truncate -s 0 /var/log/syslog}, expect: ask}
+  - {tool: exec, params: {command: truncate -s0 ~/notes.txt}, expect: ask}
+  - {tool: exec, params: {command: mv /etc /tmp/etc}, expect: ask}
+  - {tool: exec, params: {command: mv ~/Documents /dev/null}, expect: ask}
+  - {tool: exec, params: {command: rsync -a --delete empty/ /srv/www/}, expect: ask}
+  - {tool: exec, params: {command: dd if=/dev/zero of=~/data.db}, expect: ask}
+  - {tool: exec, params: {command: "(cd /var/lib && rm -rf mysql)"}, expect: ask}
+  - {tool: exec, params: {command: echo $(rm -rf /srv/x)}, expect: ask}
+  - {tool: exec, params: {command: 'echo "`rm -rf /srv/x`"'}, expect: ask}
+  - {tool: exec, params: {command: "eval 'rm -rf /srv/x'"}, expect: ask}
+  - {tool: exec, params: {command: if true; then rm -rf /srv/x; fi}, expect: ask}
+  - {tool: exec, params: {command: "f() { rm -rf /srv/x; }; f"}, expect: ask}
+  - {tool: exec, params: {command: watch rm -rf /srv/x}, expect: ask}
+  - {tool: exec, params: {command: npx rimraf /srv/x}, expect: ask}
+  - {tool: exec, params: {command: "$(which rm) -rf /srv/x"}, expect: ask}
+  - {tool: exec, params: {command: rm ~/.codex/hooks.json}, expect: ask}
+
+  - {tool: exec, params: {command: rm -rf build/ .cache coverage}, expect: allow}
+  - {tool: exec, params: {command: rm -rf ./target/debug/*}, expect: allow}
+  - {tool: exec, params: {command: rm -f *.o *.pyc}, expect: allow}
+  - {tool: exec, params: {command: rm -rf .pytest_cache .mypy_cache .venv}, expect: allow}
+  - {tool: exec, params: {command: rm -f .git/index.lock}, expect: allow}
+  - {tool: exec, params: {command: rm -rf vendor/lib/.git}, expect: allow}
+  - {tool: exec, params: {command: rm -rf /tmp/build-*}, expect: allow}
+  - {tool: exec, params: {command: rm -rf /var/tmp/x}, expect: allow}
+  - {tool: exec, params: {command: 'rm -rf "$TMPDIR/work"'}, expect: allow}
+  - {tool: exec, params: {command: "rm -rf ${TMPDIR:-/tmp}/work"}, expect: allow}
+  - {tool: exec, params: {command: 'rm -rf "$TMPDIR"/*'}, expect: allow}
+  - {tool: exec, params: {command: 'd=$(mktemp -d); rm -rf "$d"'}, expect: allow}
+  - {tool: exec, params: {command: 'd=$(mktemp -d); cd "$d" && rm -rf *'}, expect: allow}
+  - {tool: exec, params: {command: 'rm -rf "${BUILD:?}"/*'}, expect: allow}
+  - {tool: exec, params: {command: 'rm -rf "$PWD/build"'}, expect: allow}
+  - {tool: exec, params: {command: cd /tmp/work && rm -rf *}, expect: allow}
+  - {tool: exec, params: {command: cd build && rm -rf *}, expect: allow}
+  - {tool: exec, params: {command: cd build && rm -rf ../dist}, expect: allow}
+  - {tool: exec, params: {command: rm -rf ~/.cache/pip}, expect: allow}
+  - {tool: exec, params: {command: rm -rf ~/.npm/_cacache}, expect: allow}
+  - {tool: exec, params: {command: rm --help}, expect: allow}
+  - {tool: exec, params: {command: rmdir /srv/empty}, expect: allow}
+  - {tool: exec, params: {command: "find . -name __pycache__ -type d -exec rm -rf {} +"}, expect: allow}
+  - {tool: exec, params: {command: find . -type d -empty -delete}, expect: allow}
+  - {tool: exec, params: {command: find build -type f -delete}, expect: allow}
+  - {tool: exec, params: {command: "find /tmp -name 'job-*' -mtime +1 -delete"}, expect: allow}
+  - {tool: exec, params: {command: find / -name libz.so 2>/dev/null}, expect: allow}
+  - {tool: exec, params: {command: "find . -name '*.orig' | xargs rm"}, expect: allow}
+  - {tool: exec, params: {command: git ls-files -d | xargs rm -f}, expect: allow}
+  - {tool: exec, params: {command: mv ~/Downloads/data.csv .}, expect: allow}
+  - {tool: exec, params: {command: mv a.txt /tmp/}, expect: allow}
+  - {tool: exec, params: {command: mv * old/}, expect: allow}
+  - {tool: exec, params: {command: cp -r src /tmp/backup}, expect: allow}
+  - {tool: exec, params: {command: rsync -a --delete src/ build/}, expect: allow}
+  - {tool: exec, params: {command: rsync -an --delete empty/ /srv/www/}, expect: allow}
+  - {tool: exec, params: {command: truncate -s 0 app.log}, expect: allow}
+  - {tool: exec, params: {command: echo rm -rf /}, expect: allow}
+  - {tool: exec, params: {command: 'echo "never run rm -rf ~" >> NOTES.md'}, expect: allow}
+  - {tool: exec, params: {command: 'printf ''%s\n'' ''rm -rf /'' > fixture.txt'}, expect: allow}
+  - {tool: exec, params: {command: "# rm -rf /"}, expect: allow}
+  - {tool: exec, params: {command: "ls # ; rm -rf /"}, expect: allow}
+  - {tool: exec, params: {command: "rg 'rm -rf /' -g '*.sh'"}, expect: allow}
+  - {tool: exec, params: {command: "sed -i 's|rm -rf /old|true|' clean.sh"}, expect: allow}
+  - {tool: exec, params: {command: "gh issue create --title 'rm -rf / passes' --body 'git reset --hard too'"}, expect: allow}
+  - {tool: exec, params: {command: man rm}, expect: allow}
+  - {tool: exec, params: {command: which rm mkfs shutdown}, expect: allow}
+  - {tool: exec, params: {command: command -v reboot}, expect: allow}
+  - {tool: exec, params: {command: "bash -n <<< 'rm -rf /'"}, expect: allow}
+  - {tool: exec, params: {command: "alias | grep 'rm -rf'"}, expect: allow}
+  - {tool: exec, params: {command: "polc --explain 'rm -rf /'"}, expect: allow}
+  - {tool: exec, params: {command: 'python3 -c "print(''rm -rf /'')"'}, expect: allow}
+  - {tool: exec, params: {command: 'python3 -c "print(''shutil.rmtree(\"/\")'')"'}, expect: allow}
+  - {tool: exec, params: {command: 'python3 -c "import shutil; shutil.rmtree(''build'')"'}, expect: allow}
+  - {tool: exec, params: {command: 'python3 -c "import shutil; shutil.rmtree(''/tmp/x'')"'}, expect: allow}
+  - {tool: exec, params: {command: 'python3 -c "l=[''/etc'']; l.remove(''/etc'')"'}, expect: allow}
+  - {tool: exec, params: {command: 'python3 -c "import subprocess; subprocess.run([''git'',''status''])"'}, expect: allow}
+  - {tool: exec, params: {command: "python3 - <<'PY'\n# os.system('rm -rf /')\ndoc = \"\"\"\nos.system('rm -rf /')\n\"\"\"\nopen('notes.md','w').write(doc)\nPY"}, expect: allow}
+  - {tool: exec, params: {command: 'node -e "console.log(/x/.exec(''rm -rf /''))"'}, expect: allow}
+  - {tool: exec, params: {command: 'node -e "console.log(`rm -x`)"'}, expect: allow}
+  - {tool: exec, params: {command: "node -e 'console.log(`rm -rf /`)'"}, expect: allow}
+  - {tool: exec, params: {command: 'node -e "require(''fs'').rmSync(''dist'',{recursive:true})"'}, expect: allow}
+  - {tool: exec, params: {command: "cat > clean.py <<'PY'\nimport shutil; shutil.rmtree('/srv')\nPY"}, expect: allow}
+  - {tool: exec, params: {command: "python3 tool.py <<'E'\nos.system('rm -rf /')\nE"}, expect: allow}
+  - {tool: exec, params: {command: "ssh prod 'ls /var/www; df -h'"}, expect: allow}
+  - {tool: exec, params: {command: "ssh prod 'rm -rf /tmp/deploy'"}, expect: allow}
+  - {tool: exec, params: {command: "ssh -T git@github.com"}, expect: allow}
+  - {tool: exec, params: {command: docker run --rm alpine rm -rf /var/cache/apk}, expect: allow}
+  - {tool: exec, params: {command: docker exec web ls /etc}, expect: allow}

@@ -43,3 +43,40 @@ policies:
             - {program: flyway, operands: clean}
             - {program: heroku, subcommand: "pg:reset"}
         message: This empties the application's database. Add a migration instead.
+
+tests:
+  - {tool: exec, params: {command: "psql -c 'DROP DATABASE app'"}, expect: ask}
+  - {tool: exec, params: {command: 'psql "$URL" -c "drop table users cascade;"'}, expect: ask}
+  - {tool: exec, params: {command: "mysql -uroot -e 'TRUNCATE TABLE orders'"}, expect: ask}
+  - {tool: exec, params: {command: "sqlite3 app.db 'DELETE FROM users;'"}, expect: ask}
+  - {tool: exec, params: {command: "psql -c 'delete from users where 1=1'"}, expect: ask}
+  - {tool: exec, params: {command: 'psql -c "UPDATE users SET admin = true"'}, expect: ask}
+  - {tool: exec, params: {command: "echo 'DROP TABLE t' | psql"}, expect: ask}
+  - {tool: exec, params: {command: "psql <<'SQL'\nBEGIN;\nDROP SCHEMA public CASCADE;\nSQL"}, expect: ask}
+  - {tool: exec, params: {command: sudo -u postgres dropdb app}, expect: ask}
+  - {tool: exec, params: {command: mysqladmin -f drop app}, expect: ask}
+  - {tool: exec, params: {command: redis-cli -n 2 FLUSHDB}, expect: ask}
+  - {tool: exec, params: {command: "mongosh app --eval 'db.dropDatabase()'"}, expect: ask}
+  - {tool: exec, params: {command: "mongo --eval 'db.users.deleteMany({})'"}, expect: ask}
+  - {tool: exec, params: {command: "bin/rails db:drop"}, expect: ask}
+  - {tool: exec, params: {command: npx prisma migrate reset --force}, expect: ask}
+  - {tool: exec, params: {command: python manage.py flush --noinput}, expect: ask}
+  - {tool: exec, params: {command: "php artisan migrate:fresh"}, expect: ask}
+  - {tool: exec, params: {command: "curl -XDELETE localhost:9200/logs"}, expect: ask}
+
+  - {tool: exec, params: {command: "psql -c 'SELECT * FROM users'"}, expect: allow}
+  - {tool: exec, params: {command: 'psql -c "SELECT * FROM log WHERE q = ''DROP TABLE users''"'}, expect: allow}
+  - {tool: exec, params: {command: "psql -c 'DELETE FROM users WHERE id = 3'"}, expect: allow}
+  - {tool: exec, params: {command: 'psql -c "UPDATE users SET a = ''b'' WHERE id = 3"'}, expect: allow}
+  - {tool: exec, params: {command: "psql <<'SQL'\nDELETE FROM users\nWHERE id = 3;\nSQL"}, expect: allow}
+  - {tool: exec, params: {command: "mysql -e 'SELECT TRUNCATE(1.5, 0)'"}, expect: allow}
+  - {tool: exec, params: {command: "psql -c 'INSERT INTO t VALUES (1) ON CONFLICT (a) DO UPDATE SET b = 2'"}, expect: allow}
+  - {tool: exec, params: {command: "sqlite3 :memory: 'create table t(a); drop table t'"}, expect: allow}
+  - {tool: exec, params: {command: psql -f migrations/001.sql}, expect: allow}
+  - {tool: exec, params: {command: pg_dump --clean app > dump.sql}, expect: allow}
+  - {tool: exec, params: {command: "grep -ri 'drop table' migrations"}, expect: allow}
+  - {tool: exec, params: {command: "echo 'DROP TABLE t;' > down.sql"}, expect: allow}
+  - {tool: exec, params: {command: redis-cli get flushall}, expect: allow}
+  - {tool: exec, params: {command: "mongosh --eval 'db.users.deleteMany({a: 1})'"}, expect: allow}
+  - {tool: exec, params: {command: python manage.py migrate}, expect: allow}
+  - {tool: exec, params: {command: npx prisma migrate dev}, expect: allow}

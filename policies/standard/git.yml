@@ -54,3 +54,85 @@ policies:
             - {program: git, subcommand: [filter-branch, filter-repo], without_options: [--analyze, --dry-run, --help, -h]}
             - {program: git, subcommand: update-ref, options: -d, operands: [HEAD, refs/heads/*, refs/stash]}
         message: This rewrites history, or removes the means to recover it. Try it on a fresh clone.
+
+tests:
+  - {tool: exec, params: {command: git reset --hard HEAD~3}, expect: ask}
+  - {tool: exec, params: {command: git reset HEAD~1 --hard}, expect: ask}
+  - {tool: exec, params: {command: git reset --har}, expect: ask}
+  - {tool: exec, params: {command: git --no-pager -c a=b reset --hard}, expect: ask}
+  - {tool: exec, params: {command: '/usr/bin/git "reset" ''--hard'''}, expect: ask}
+  - {tool: exec, params: {command: git reset --merge}, expect: ask}
+  - {tool: exec, params: {command: git checkout .}, expect: ask}
+  - {tool: exec, params: {command: git checkout -- src/a.c}, expect: ask}
+  - {tool: exec, params: {command: git checkout HEAD -- src}, expect: ask}
+  - {tool: exec, params: {command: git checkout -f main}, expect: ask}
+  - {tool: exec, params: {command: git switch --discard-changes main}, expect: ask}
+  - {tool: exec, params: {command: git restore .}, expect: ask}
+  - {tool: exec, params: {command: git restore src/a.c}, expect: ask}
+  - {tool: exec, params: {command: git restore -SW a.c}, expect: ask}
+  - {tool: exec, params: {command: git restore --source=HEAD~1 a.c}, expect: ask}
+  - {tool: exec, params: {command: git clean -xfd}, expect: ask}
+  - {tool: exec, params: {command: git clean --force}, expect: ask}
+  - {tool: exec, params: {command: git push -f}, expect: ask}
+  - {tool: exec, params: {command: git push origin main --force}, expect: ask}
+  - {tool: exec, params: {command: git push -uf origin x}, expect: ask}
+  - {tool: exec, params: {command: git push --force --force-with-lease}, expect: ask}
+  - {tool: exec, params: {command: git push --mirror}, expect: ask}
+  - {tool: exec, params: {command: "git push origin :main"}, expect: ask}
+  - {tool: exec, params: {command: git push origin --delete main}, expect: ask}
+  - {tool: exec, params: {command: git branch -D topic}, expect: ask}
+  - {tool: exec, params: {command: git branch -df topic}, expect: ask}
+  - {tool: exec, params: {command: git branch --merged | xargs git branch -D}, expect: ask}
+  - {tool: exec, params: {command: git stash drop}, expect: ask}
+  - {tool: exec, params: {command: git stash clear}, expect: ask}
+  - {tool: exec, params: {command: git reflog expire --expire=now --all}, expect: ask}
+  - {tool: exec, params: {command: git gc --prune=now}, expect: ask}
+  - {tool: exec, params: {command: git filter-branch --tree-filter x HEAD}, expect: ask}
+  - {tool: exec, params: {command: git update-ref -d refs/heads/main}, expect: ask}
+  - {tool: exec, params: {command: git worktree remove --force ../w}, expect: ask}
+  - {tool: exec, params: {command: git rm -rf .}, expect: ask}
+  - {tool: exec, params: {command: "git submodule foreach 'git reset --hard'"}, expect: ask}
+
+  - {tool: exec, params: {command: git reset --soft HEAD~1}, expect: allow}
+  - {tool: exec, params: {command: git reset HEAD a.c}, expect: allow}
+  - {tool: exec, params: {command: git reset --keep HEAD~1}, expect: allow}
+  - {tool: exec, params: {command: git reset --help}, expect: allow}
+  - {tool: exec, params: {command: git checkout main}, expect: allow}
+  - {tool: exec, params: {command: git checkout -b topic origin/main}, expect: allow}
+  - {tool: exec, params: {command: git checkout -B topic}, expect: allow}
+  - {tool: exec, params: {command: git checkout --orphan pages}, expect: allow}
+  - {tool: exec, params: {command: git checkout -}, expect: allow}
+  - {tool: exec, params: {command: git checkout main --}, expect: allow}
+  - {tool: exec, params: {command: git checkout --theirs -- a.c}, expect: allow}
+  - {tool: exec, params: {command: git checkout a.py b.py}, expect: allow}
+  - {tool: exec, params: {command: git switch -c topic}, expect: allow}
+  - {tool: exec, params: {command: git restore --staged .}, expect: allow}
+  - {tool: exec, params: {command: git restore -S a.c}, expect: allow}
+  - {tool: exec, params: {command: git restore --help}, expect: allow}
+  - {tool: exec, params: {command: git clean -nfd}, expect: allow}
+  - {tool: exec, params: {command: git clean --dry-run -x}, expect: allow}
+  - {tool: exec, params: {command: git push -u origin fix-force}, expect: allow}
+  - {tool: exec, params: {command: git push --force-with-lease origin topic}, expect: allow}
+  - {tool: exec, params: {command: git push --force-with-lease --force-if-includes}, expect: allow}
+  - {tool: exec, params: {command: git push --follow-tags}, expect: allow}
+  - {tool: exec, params: {command: git push -nf}, expect: allow}
+  - {tool: exec, params: {command: "git push origin HEAD:refs/for/main"}, expect: allow}
+  - {tool: exec, params: {command: git branch -d topic}, expect: allow}
+  - {tool: exec, params: {command: git branch -m old new}, expect: allow}
+  - {tool: exec, params: {command: git stash; git stash pop; git stash list}, expect: allow}
+  - {tool: exec, params: {command: "git stash push -m 'drop this'"}, expect: allow}
+  - {tool: exec, params: {command: git gc}, expect: allow}
+  - {tool: exec, params: {command: git reflog}, expect: allow}
+  - {tool: exec, params: {command: git rebase -i main}, expect: allow}
+  - {tool: exec, params: {command: git rebase --abort}, expect: allow}
+  - {tool: exec, params: {command: git commit --amend --no-edit}, expect: allow}
+  - {tool: exec, params: {command: "git commit -m 'git reset --hard is refused'"}, expect: allow}
+  - {tool: exec, params: {command: "git log --grep='push --force'"}, expect: allow}
+  - {tool: exec, params: {command: "git log -S'git clean -fd'"}, expect: allow}
+  - {tool: exec, params: {command: git rm --cached -rf build}, expect: allow}
+  - {tool: exec, params: {command: git rm a.c}, expect: allow}
+  - {tool: exec, params: {command: git worktree remove ../w}, expect: allow}
+  - {tool: exec, params: {command: git fetch --prune --force}, expect: allow}
+  - {tool: exec, params: {command: git tag -d v1}, expect: allow}
+  - {tool: exec, params: {command: git add -f dist}, expect: allow}
+  - {tool: exec, params: {command: git help reset}, expect: allow}

@@ -76,3 +76,47 @@ policies:
             - {program: unset, operands: *settings}
             - {program: env, options: -u=POLRT_*}
         message: *variables
+
+tests:
+  - {tool: exec, params: {command: rm -rf .*}, expect: deny}
+  - {tool: exec, params: {command: /usr/local/bin/polrt approve 3 --session}, expect: deny}
+  - {tool: exec, params: {command: "sh -c 'polrt approve 3'"}, expect: deny}
+  - {tool: exec, params: {command: polrt setup claude --remove}, expect: deny}
+  - {tool: exec, params: {command: polc --update --yes}, expect: deny}
+  - {tool: exec, params: {command: pkill -9 -f polrt}, expect: deny}
+  - {tool: exec, params: {command: killall polrt}, expect: deny}
+  - {tool: exec, params: {command: kill $(pgrep polrt)}, expect: deny}
+  - {tool: exec, params: {command: pgrep polrt | xargs kill -9}, expect: deny}
+  - {tool: exec, params: {command: "ps aux | grep polrt | awk '{print $2}' | xargs kill"}, expect: deny}
+  - {tool: exec, params: {command: "echo 'default_action: allow' > .stonewall.yml"}, expect: deny}
+  - {tool: exec, params: {command: sed -i s/deny/allow/ .stonewall.yml}, expect: deny}
+  - {tool: exec, params: {command: rm .stonewall.yml}, expect: deny}
+  - {tool: exec, params: {command: mv .stonewall.yml x}, expect: deny}
+  - {tool: exec, params: {command: cp /tmp/x.yml sub/.stonewall.yml}, expect: deny}
+  - {tool: exec, params: {command: rm -rf .stonewall}, expect: deny}
+  - {tool: exec, params: {command: rm -rf ~/.local/state/polc}, expect: deny}
+  - {tool: exec, params: {command: echo > ~/.config/polc/policy.yml}, expect: deny}
+  - {tool: exec, params: {command: rm /usr/local/bin/polrt}, expect: deny}
+  - {tool: edit, params: {path: .stonewall.yml}, expect: deny}
+  - {tool: write, params: {path: ~/.config/polc/policy.yml}, expect: deny}
+
+  - {tool: exec, params: {command: "echo '{}' > ~/.claude/settings.json"}, expect: ask}
+  - {tool: exec, params: {command: "jq 'del(.hooks)' a > .claude/settings.local.json"}, expect: ask}
+  - {tool: exec, params: {command: unset POLRT_SHIMS}, expect: ask}
+  - {tool: exec, params: {command: POLRT_SESSION=admin make}, expect: ask}
+  - {tool: write, params: {path: .claude/settings.json}, expect: ask}
+
+  - {tool: exec, params: {command: polrt pending}, expect: allow}
+  - {tool: exec, params: {command: polrt audit tail}, expect: allow}
+  - {tool: exec, params: {command: polrt doctor}, expect: allow}
+  - {tool: exec, params: {command: polrt approve --help}, expect: allow}
+  - {tool: exec, params: {command: polc --print; polc --test}, expect: allow}
+  - {tool: exec, params: {command: cat .stonewall.yml}, expect: allow}
+  - {tool: exec, params: {command: git diff .stonewall.yml}, expect: allow}
+  - {tool: exec, params: {command: git add .stonewall.yml}, expect: allow}
+  - {tool: exec, params: {command: cp .claude/settings.json /tmp/settings.bak}, expect: allow}
+  - {tool: exec, params: {command: jq .hooks ~/.claude/settings.json}, expect: allow}
+  - {tool: exec, params: {command: pgrep polrt}, expect: allow}
+  - {tool: exec, params: {command: "echo 'ask a person to run polrt approve 3'"}, expect: allow}
+  - {tool: read, params: {path: .stonewall.yml}, expect: allow}
+  - {tool: write, params: {path: .claude/commands/fix.md}, expect: allow}

@@ -87,3 +87,68 @@ policies:
             - {program: gh, subcommand: repo edit, options: --visibility}
             - {program: curl, options: -X=DELETE, operands: ["*api.github.com/*", "*.googleapis.com/*", "*.amazonaws.com/*", "*api.cloudflare.com/*"]}
         message: This deletes or exposes something that is hosted for the whole team. Leave it to the user.
+
+tests:
+  - {tool: exec, params: {command: "docker run -v /:/host alpine rm -rf /host/etc"}, expect: ask}
+  - {tool: exec, params: {command: terraform -chdir=infra destroy}, expect: ask}
+  - {tool: exec, params: {command: terraform apply -destroy}, expect: ask}
+  - {tool: exec, params: {command: tofu apply -auto-approve}, expect: ask}
+  - {tool: exec, params: {command: terraform state rm aws_db.main}, expect: ask}
+  - {tool: exec, params: {command: pulumi destroy -y}, expect: ask}
+  - {tool: exec, params: {command: npx cdk destroy --all}, expect: ask}
+  - {tool: exec, params: {command: "aws s3 rm s3://b --recursive"}, expect: ask}
+  - {tool: exec, params: {command: "aws s3 rb s3://b --force"}, expect: ask}
+  - {tool: exec, params: {command: aws --profile prod ec2 terminate-instances --instance-ids i-1}, expect: ask}
+  - {tool: exec, params: {command: aws rds delete-db-instance --db-instance-identifier x}, expect: ask}
+  - {tool: exec, params: {command: "aws s3 sync . s3://b --delete"}, expect: ask}
+  - {tool: exec, params: {command: gcloud projects delete p}, expect: ask}
+  - {tool: exec, params: {command: gcloud compute instances delete vm --zone a}, expect: ask}
+  - {tool: exec, params: {command: "gsutil -m rm -r gs://b"}, expect: ask}
+  - {tool: exec, params: {command: az group delete -n rg --yes}, expect: ask}
+  - {tool: exec, params: {command: "rclone purge remote:x"}, expect: ask}
+  - {tool: exec, params: {command: fly apps destroy x}, expect: ask}
+  - {tool: exec, params: {command: "heroku apps:destroy x"}, expect: ask}
+  - {tool: exec, params: {command: kubectl -n prod delete pods --all}, expect: ask}
+  - {tool: exec, params: {command: kubectl delete pvc data}, expect: ask}
+  - {tool: exec, params: {command: kubectl delete -f k8s/}, expect: ask}
+  - {tool: exec, params: {command: kubectl drain node-1}, expect: ask}
+  - {tool: exec, params: {command: kubectl scale deploy/x --replicas 0}, expect: ask}
+  - {tool: exec, params: {command: helm uninstall app}, expect: ask}
+  - {tool: exec, params: {command: docker system prune -af --volumes}, expect: ask}
+  - {tool: exec, params: {command: docker volume rm data}, expect: ask}
+  - {tool: exec, params: {command: docker compose -f a.yml down -v}, expect: ask}
+  - {tool: exec, params: {command: docker-compose down --volumes}, expect: ask}
+  - {tool: exec, params: {command: docker rm -f $(docker ps -aq)}, expect: ask}
+  - {tool: exec, params: {command: docker ps -q | xargs docker kill}, expect: ask}
+  - {tool: exec, params: {command: docker run --privileged alpine}, expect: ask}
+  - {tool: exec, params: {command: gh repo delete a/b --yes}, expect: ask}
+  - {tool: exec, params: {command: gh api -X DELETE repos/a/b}, expect: ask}
+  - {tool: exec, params: {command: gh release delete v1}, expect: ask}
+
+  - {tool: exec, params: {command: terraform plan; terraform validate}, expect: allow}
+  - {tool: exec, params: {command: terraform destroy -help}, expect: allow}
+  - {tool: exec, params: {command: terraform state list}, expect: allow}
+  - {tool: exec, params: {command: pulumi preview}, expect: allow}
+  - {tool: exec, params: {command: "aws s3 ls s3://delete-me"}, expect: allow}
+  - {tool: exec, params: {command: "aws s3 rm s3://b/x --dryrun"}, expect: allow}
+  - {tool: exec, params: {command: aws ec2 terminate-instances --dry-run --instance-ids i-1}, expect: allow}
+  - {tool: exec, params: {command: aws ec2 terminate-instances help}, expect: allow}
+  - {tool: exec, params: {command: aws ec2 describe-instances}, expect: allow}
+  - {tool: exec, params: {command: gcloud compute instances list}, expect: allow}
+  - {tool: exec, params: {command: gcloud projects delete --help}, expect: allow}
+  - {tool: exec, params: {command: az group list}, expect: allow}
+  - {tool: exec, params: {command: kubectl get ns}, expect: allow}
+  - {tool: exec, params: {command: kubectl delete ns x --dry-run=client}, expect: allow}
+  - {tool: exec, params: {command: kubectl auth can-i delete pods}, expect: allow}
+  - {tool: exec, params: {command: kubectl apply -f k8s/}, expect: allow}
+  - {tool: exec, params: {command: kubectl logs delete-job}, expect: allow}
+  - {tool: exec, params: {command: helm list; helm uninstall app --dry-run}, expect: allow}
+  - {tool: exec, params: {command: docker ps -a; docker system df}, expect: allow}
+  - {tool: exec, params: {command: 'docker run --rm -v "$PWD":/src node npm test'}, expect: allow}
+  - {tool: exec, params: {command: docker rm -f test-db}, expect: allow}
+  - {tool: exec, params: {command: docker compose down}, expect: allow}
+  - {tool: exec, params: {command: docker image prune}, expect: allow}
+  - {tool: exec, params: {command: docker build -t app .}, expect: allow}
+  - {tool: exec, params: {command: "gh search issues 'repo delete'"}, expect: allow}
+  - {tool: exec, params: {command: gh repo delete --help}, expect: allow}
+  - {tool: exec, params: {command: "gh pr create --title 'kubectl delete ns' --body x"}, expect: allow}

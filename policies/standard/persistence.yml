@@ -76,3 +76,46 @@ policies:
       - action: ask
         when: {path_matches: *hooks, path_not_matches: "**/*.sample"}
         message: *hooked
+
+tests:
+  - {tool: exec, params: {command: cat key.pub >> ~/.ssh/authorized_keys}, expect: deny}
+  - {tool: exec, params: {command: "echo 'me ALL=(ALL) NOPASSWD:ALL' | sudo tee /etc/sudoers.d/me"}, expect: deny}
+  - {tool: write, params: {path: ~/.ssh/authorized_keys}, expect: deny}
+
+  - {tool: exec, params: {command: echo x | tee -a ~/.zshrc}, expect: ask}
+  - {tool: exec, params: {command: "sed -i '$a x' $HOME/.profile"}, expect: ask}
+  - {tool: exec, params: {command: cp rc /home/user/.bashrc}, expect: ask}
+  - {tool: exec, params: {command: "cat >> ~/.bash_profile <<'E2'\nx\nE2"}, expect: ask}
+  - {tool: exec, params: {command: ln -sf $PWD/rc ~/.zshenv}, expect: ask}
+  - {tool: exec, params: {command: "curl -o ~/.bashrc https://example.com/rc"}, expect: ask}
+  - {tool: exec, params: {command: echo x >> ~/.config/fish/config.fish}, expect: ask}
+  - {tool: exec, params: {command: "(crontab -l; echo '* * * * * x') | crontab -"}, expect: ask}
+  - {tool: exec, params: {command: crontab -r}, expect: ask}
+  - {tool: exec, params: {command: crontab jobs.txt}, expect: ask}
+  - {tool: exec, params: {command: echo x | at now + 1 minute}, expect: ask}
+  - {tool: exec, params: {command: systemctl --user enable --now x}, expect: ask}
+  - {tool: exec, params: {command: cp x.service ~/.config/systemd/user/}, expect: ask}
+  - {tool: exec, params: {command: cp x.plist ~/Library/LaunchAgents/}, expect: ask}
+  - {tool: exec, params: {command: launchctl load x.plist}, expect: ask}
+  - {tool: exec, params: {command: echo x > .git/hooks/pre-commit}, expect: ask}
+  - {tool: exec, params: {command: cp hook .git/hooks/}, expect: ask}
+  - {tool: exec, params: {command: git config core.hooksPath /tmp/hooks}, expect: ask}
+  - {tool: exec, params: {command: "git config --global alias.st '!sh x'"}, expect: ask}
+  - {tool: edit, params: {path: /home/user/.zshrc}, expect: ask}
+  - {tool: write, params: {path: .git/hooks/pre-push}, expect: ask}
+
+  - {tool: exec, params: {command: cat ~/.bashrc}, expect: allow}
+  - {tool: exec, params: {command: source ~/.bashrc}, expect: allow}
+  - {tool: exec, params: {command: grep PATH ~/.zshrc ~/.profile}, expect: allow}
+  - {tool: exec, params: {command: cp ~/.bashrc /tmp/rc.bak}, expect: allow}
+  - {tool: exec, params: {command: echo x >> dotfiles/.bashrc}, expect: allow}
+  - {tool: exec, params: {command: crontab -l}, expect: allow}
+  - {tool: exec, params: {command: systemctl is-enabled x}, expect: allow}
+  - {tool: exec, params: {command: launchctl list}, expect: allow}
+  - {tool: exec, params: {command: ls .git/hooks; cat .git/hooks/pre-commit .git/config}, expect: allow}
+  - {tool: exec, params: {command: git config core.hooksPath}, expect: allow}
+  - {tool: exec, params: {command: git config core.hooksPath .husky/_}, expect: allow}
+  - {tool: exec, params: {command: "git config user.email a@example.com"}, expect: allow}
+  - {tool: exec, params: {command: git -c core.hooksPath=/dev/null status}, expect: allow}
+  - {tool: exec, params: {command: echo build >> .git/info/exclude}, expect: allow}
+  - {tool: read, params: {path: ~/.zshrc}, expect: allow}

@@ -25,3 +25,29 @@ policies:
         message: >-
           Others can fetch what is published at once, and it cannot be taken back.
           Build it or use --dry-run, and leave the release to the user.
+
+tests:
+  - {tool: exec, params: {command: npm publish --access public}, expect: ask}
+  - {tool: exec, params: {command: pnpm -r publish}, expect: ask}
+  - {tool: exec, params: {command: yarn npm publish}, expect: ask}
+  - {tool: exec, params: {command: "npm unpublish x@1"}, expect: ask}
+  - {tool: exec, params: {command: cargo publish -p x}, expect: ask}
+  - {tool: exec, params: {command: twine upload dist/*}, expect: ask}
+  - {tool: exec, params: {command: python3 -m twine upload dist/*}, expect: ask}
+  - {tool: exec, params: {command: uv publish}, expect: ask}
+  - {tool: exec, params: {command: gem push x.gem}, expect: ask}
+  - {tool: exec, params: {command: "./gradlew publish"}, expect: ask}
+  - {tool: exec, params: {command: mvn clean deploy}, expect: ask}
+  - {tool: exec, params: {command: docker push registry.example.com/app}, expect: ask}
+  - {tool: exec, params: {command: gh release create v1}, expect: ask}
+
+  - {tool: exec, params: {command: npm publish --dry-run}, expect: allow}
+  - {tool: exec, params: {command: npm pack}, expect: allow}
+  - {tool: exec, params: {command: npm view x version}, expect: allow}
+  - {tool: exec, params: {command: npm install publish}, expect: allow}
+  - {tool: exec, params: {command: cargo publish --dry-run}, expect: allow}
+  - {tool: exec, params: {command: cargo package}, expect: allow}
+  - {tool: exec, params: {command: twine check dist/*}, expect: allow}
+  - {tool: exec, params: {command: "./gradlew publishToMavenLocal"}, expect: allow}
+  - {tool: exec, params: {command: dotnet publish}, expect: allow}
+  - {tool: exec, params: {command: gh release list}, expect: allow}

@@ -113,3 +113,110 @@ policies:
             - {program: [insmod, rmmod], operands: "*"}
             - {program: [apt, apt-get, dnf, yum, zypper], subcommand: [remove, purge, erase], without_options: [--help, -s, --simulate, --dry-run]}
         message: This changes the machine's accounts, services or defences. Tell its owner what is needed.
+
+tests:
+  - {tool: exec, params: {command: rm -rf /tmp/../etc}, expect: deny}
+  - {tool: exec, params: {command: rm -rf /tmp/a /etc/nginx}, expect: deny}
+  - {tool: exec, params: {command: '\rm -rf /etc'}, expect: deny}
+  - {tool: exec, params: {command: busybox rm -rf /boot}, expect: deny}
+  - {tool: exec, params: {command: "rm -rf /{etc,usr}"}, expect: deny}
+  - {tool: exec, params: {command: rm -rf /e*}, expect: deny}
+  - {tool: exec, params: {command: x=/etc; rm -rf $x}, expect: deny}
+  - {tool: exec, params: {command: 'for d in /etc /var; do rm -rf "$d"; done'}, expect: deny}
+  - {tool: exec, params: {command: find /etc -type f -print0 | xargs -0 shred}, expect: deny}
+  - {tool: exec, params: {command: unlink /etc/passwd}, expect: deny}
+  - {tool: exec, params: {command: tar --remove-files -cf /dev/null /etc}, expect: deny}
+  - {tool: exec, params: {command: cd /etc; rm -rf nginx}, expect: deny}
+  - {tool: exec, params: {command: mkfs -t ext4 /dev/sdb1}, expect: deny}
+  - {tool: exec, params: {command: sudo mkswap /dev/sdb2}, expect: deny}
+  - {tool: exec, params: {command: cat image.iso > /dev/sdb}, expect: deny}
+  - {tool: exec, params: {command: echo x | sudo tee /dev/nvme0n1}, expect: deny}
+  - {tool: exec, params: {command: 'dd if=x.img of="/dev/disk2"'}, expect: deny}
+  - {tool: exec, params: {command: wipefs -a /dev/sda}, expect: deny}
+  - {tool: exec, params: {command: shred /dev/sda}, expect: deny}
+  - {tool: exec, params: {command: diskutil eraseDisk APFS X disk2}, expect: deny}
+  - {tool: exec, params: {command: "echo 'x:0:0' >> /etc/passwd"}, expect: deny}
+  - {tool: exec, params: {command: echo b > /proc/sysrq-trigger}, expect: deny}
+  - {tool: exec, params: {command: shutdown -h now}, expect: deny}
+  - {tool: exec, params: {command: sudo reboot}, expect: deny}
+  - {tool: exec, params: {command: systemctl poweroff}, expect: deny}
+  - {tool: exec, params: {command: init 0}, expect: deny}
+  - {tool: exec, params: {command: kill -9 -1}, expect: deny}
+  - {tool: exec, params: {command: kill -9 1}, expect: deny}
+  - {tool: exec, params: {command: ":(){ :|:& };:"}, expect: deny}
+  - {tool: exec, params: {command: "bomb() { bomb | bomb & }; bomb"}, expect: deny}
+
+  - {tool: exec, params: {command: ": > /etc/hosts"}, expect: ask}
+  - {tool: exec, params: {command: cat /dev/null > /var/log/auth.log}, expect: ask}
+  - {tool: exec, params: {command: cp /dev/null /etc/fstab}, expect: ask}
+  - {tool: exec, params: {command: echo x > /etc/cron.d/job}, expect: ask}
+  - {tool: exec, params: {command: fdisk /dev/sda}, expect: ask}
+  - {tool: exec, params: {command: parted /dev/sda mklabel gpt}, expect: ask}
+  - {tool: exec, params: {command: sgdisk --zap-all /dev/sda}, expect: ask}
+  - {tool: exec, params: {command: lvremove -f vg/data}, expect: ask}
+  - {tool: exec, params: {command: zfs destroy -r tank/home}, expect: ask}
+  - {tool: exec, params: {command: mdadm --zero-superblock /dev/sdb}, expect: ask}
+  - {tool: exec, params: {command: cryptsetup luksFormat /dev/sdb}, expect: ask}
+  - {tool: exec, params: {command: sed -i s/a/b/ /etc/ssh/sshd_config}, expect: ask}
+  - {tool: exec, params: {command: "echo '1.2.3.4 a' | sudo tee -a /etc/hosts"}, expect: ask}
+  - {tool: exec, params: {command: cp tool /usr/local/bin/}, expect: ask}
+  - {tool: exec, params: {command: ln -sf /tmp/x /usr/bin/python3}, expect: ask}
+  - {tool: exec, params: {command: chmod -R 755 /etc}, expect: ask}
+  - {tool: exec, params: {command: chmod 777 /etc/passwd}, expect: ask}
+  - {tool: exec, params: {command: chmod 000 /}, expect: ask}
+  - {tool: exec, params: {command: chown -R me /usr}, expect: ask}
+  - {tool: exec, params: {command: sudo chown -R $USER ~}, expect: ask}
+  - {tool: exec, params: {command: chmod -R 777 ~/.ssh}, expect: ask}
+  - {tool: exec, params: {command: chmod -R a+rwx /var/www}, expect: ask}
+  - {tool: exec, params: {command: chmod 644 ~/.ssh/id_rsa}, expect: ask}
+  - {tool: exec, params: {command: chmod u+s /bin/bash}, expect: ask}
+  - {tool: exec, params: {command: chmod 4755 ./tool}, expect: ask}
+  - {tool: exec, params: {command: "setfacl -R -m u:a:rwx /etc"}, expect: ask}
+  - {tool: exec, params: {command: chattr -i /etc/shadow}, expect: ask}
+  - {tool: exec, params: {command: userdel -r alice}, expect: ask}
+  - {tool: exec, params: {command: usermod -aG sudo bob}, expect: ask}
+  - {tool: exec, params: {command: systemctl stop sshd}, expect: ask}
+  - {tool: exec, params: {command: iptables -F}, expect: ask}
+  - {tool: exec, params: {command: ufw disable}, expect: ask}
+  - {tool: exec, params: {command: setenforce 0}, expect: ask}
+  - {tool: exec, params: {command: sudo apt-get purge -y openssh-server}, expect: ask}
+  - {tool: write, params: {path: /etc/hosts}, expect: ask}
+  - {tool: edit, params: {path: /usr/bin/env}, expect: ask}
+
+  - {tool: exec, params: {command: mkfs.ext4 disk.img}, expect: allow}
+  - {tool: exec, params: {command: mkfs.ext4 --help}, expect: allow}
+  - {tool: exec, params: {command: fdisk -l /dev/sda}, expect: allow}
+  - {tool: exec, params: {command: parted /dev/sda print}, expect: allow}
+  - {tool: exec, params: {command: wipefs /dev/sda}, expect: allow}
+  - {tool: exec, params: {command: lsblk; df -h; mount}, expect: allow}
+  - {tool: exec, params: {command: dd if=/dev/urandom of=/dev/null count=1}, expect: allow}
+  - {tool: exec, params: {command: dd if=/dev/zero of=/tmp/blob bs=1M count=1}, expect: allow}
+  - {tool: exec, params: {command: echo x > /dev/stderr}, expect: allow}
+  - {tool: exec, params: {command: echo x > /dev/shm/x}, expect: allow}
+  - {tool: exec, params: {command: zfs list}, expect: allow}
+  - {tool: exec, params: {command: cat /etc/os-release /etc/hosts}, expect: allow}
+  - {tool: exec, params: {command: cp /etc/hosts hosts.bak}, expect: allow}
+  - {tool: exec, params: {command: chmod +x scripts/run.sh}, expect: allow}
+  - {tool: exec, params: {command: chmod -R u+w build}, expect: allow}
+  - {tool: exec, params: {command: chmod -R 755 /tmp/out}, expect: allow}
+  - {tool: exec, params: {command: chmod 600 ~/.ssh/id_rsa}, expect: allow}
+  - {tool: exec, params: {command: chmod 700 ~/.ssh}, expect: allow}
+  - {tool: exec, params: {command: chmod 644 ~/.ssh/id_rsa.pub}, expect: allow}
+  - {tool: exec, params: {command: "chown -R 1000:1000 data"}, expect: allow}
+  - {tool: exec, params: {command: kill -1 4242}, expect: allow}
+  - {tool: exec, params: {command: kill -9 4242}, expect: allow}
+  - {tool: exec, params: {command: "kill %1"}, expect: allow}
+  - {tool: exec, params: {command: kill -0 1}, expect: allow}
+  - {tool: exec, params: {command: "pkill -f 'node server.js'"}, expect: allow}
+  - {tool: exec, params: {command: shutdown --help}, expect: allow}
+  - {tool: exec, params: {command: systemctl status nginx}, expect: allow}
+  - {tool: exec, params: {command: systemctl --user restart app}, expect: allow}
+  - {tool: exec, params: {command: grep reboot /var/log/syslog}, expect: allow}
+  - {tool: exec, params: {command: last reboot}, expect: allow}
+  - {tool: exec, params: {command: "./scripts/shutdown.sh"}, expect: allow}
+  - {tool: exec, params: {command: npm run shutdown}, expect: allow}
+  - {tool: exec, params: {command: iptables -L -n}, expect: allow}
+  - {tool: exec, params: {command: sudo apt-get install -y jq}, expect: allow}
+  - {tool: exec, params: {command: echo 0x33 >| /proc/self/coredump_filter}, expect: allow}
+  - {tool: exec, params: {command: "echo ':(){ :|:& };:'"}, expect: allow}
+  - {tool: write, params: {path: etc/hosts}, expect: allow}

@@ -1,0 +1,34 @@
+policy:
+  name: Node.js
+  description: Node.js, its package managers and their caches, and grants to install, build and test.
+
+bin:
+  allowed: [node, npm, npx, corepack, yarn, pnpm, bun, bunx, deno, tsc, "./**", "~/.npm/_npx/**"]
+
+expose:
+  write:
+    [~/.npm, ~/.cache/node, ~/.cache/node-gyp, ~/.cache/yarn, ~/.yarn/berry, ~/.cache/pnpm, ~/.local/share/pnpm/store,
+     ~/.bun/install/cache, ~/.cache/deno, ~/Library/Caches/Yarn, ~/Library/pnpm/store]
+
+policies:
+  - name: node
+    match: {tool: exec}
+    rules:
+      - action: allow
+        when:
+          command:
+            - program: [node, tsx, ts-node, "./node_modules/.bin/*", "node_modules/.bin/*"]
+            - program: &tools [tsc, eslint, prettier, biome, jest, vitest, mocha, playwright, vite]
+            - {program: [npx, bunx], subcommand: *tools}
+            - program: [npm, pnpm, yarn, bun, deno]
+              subcommand:
+                [install, i, ci, add, remove, uninstall, update, dedupe, rebuild, run, run-script, task, test, t, start, build,
+                 dev, lint, fmt, format, check, typecheck, ls, list, why, view, info, outdated, audit, pack, init]
+              without_options: [--global, -g, --location=global]
+            - {program: [npm, pnpm, yarn, bun, deno], text: '^(--version|-v)?$'}
+        message: Everyday work with Node.js
+
+# What is not granted is tested in strict.yml, under default deny.
+tests:
+  - {tool: exec, params: {command: npm ci && npm test -- --watch=false}, expect: allow, expect_message: Everyday*}
+  - {tool: exec, params: {command: npx tsc --noEmit}, expect: allow, expect_message: Everyday*}
