@@ -40,6 +40,7 @@ static inline const char *vocabulary_field(enum blob_field field)
         [BLOB_READS] = "reads",
         [BLOB_WRITES] = "writes",
         [BLOB_DELETES] = "deletes",
+        [BLOB_FOLDER] = "folder",
         [BLOB_TEXT] = "text",
         [BLOB_WITHOUT_TEXT] = "without_text",
     };

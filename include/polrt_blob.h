@@ -154,6 +154,7 @@ enum __attribute__((packed)) blob_field {
     BLOB_DELETES,
     BLOB_TEXT,
     BLOB_WITHOUT_TEXT,
+    BLOB_FOLDER,
     BLOB_FIELD_COUNT,
 };
 

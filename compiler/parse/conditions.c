@@ -123,6 +123,7 @@ static const struct key condition_keys[] = {
     {.name = "reads", .read = key_paths, .tag = BLOB_READS},
     {.name = "writes", .read = key_paths, .tag = BLOB_WRITES},
     {.name = "deletes", .read = key_paths, .tag = BLOB_DELETES},
+    {.name = "folder", .read = key_paths, .tag = BLOB_FOLDER},
     {.name = "text", .read = key_terms, .tag = BLOB_TEXT},
     {.name = "without_text", .read = key_terms, .tag = BLOB_WITHOUT_TEXT},
     {.name = "piped_from", .read = key_related, .tag = BLOB_PIPED_FROM},

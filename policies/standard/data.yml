@@ -59,6 +59,9 @@ policies:
               without_program: [rmdir, mv]
             - {program: mv, deletes: {inside: "~", outside: [., ~/.*/*/*, ~/Downloads/*, ~/Library/Caches/*, ~/go/pkg]}}
             - {program: rm, options: -r, operands: "../*", deletes: {outside: .}}
+            - {program: [fd, fdfind], any_option: -x=rm, paths: {outside: [., /tmp/*]}, operands: ["/*", "~*"]}
+            # A program that a variable names, with the options of an rm.
+            - {program: "$*", options: [-r, -f], paths: {is: *everything, outside: .}}
             - {program: *removers, deletes: {is: ["/tmp/[*]", "/var/tmp/[*]"]}}
         message: >-
           This deletes files outside the project, where git cannot bring them back.
@@ -77,7 +80,7 @@ policies:
           command:
             - program: rm
               options: -r
-              text: '(^| )\$(?!\{?(TMPDIR|PWD)\b)(\w+|\{\w+\})/\*?( |$)'
+              text: '(^| )\$(?!\{?(TMPDIR|PWD)\b)([A-Z_]+|\{[A-Z_]+\})/\*?( |$)'
             - {program: rm, options: -r, operands: ["$*/..", "$*/../*"]}
             - {program: rm, options: --no-preserve-root}
         message: >-
@@ -104,6 +107,14 @@ tests:
   - {tool: exec, params: {command: "echo 'rm -rf /' | sh"}, expect: deny}
   - {tool: exec, params: {command: "bash <<< 'rm -rf ~'"}, expect: deny}
   - {tool: exec, params: {command: "trap 'rm -rf ~' EXIT"}, expect: deny}
+  - {tool: exec, params: {command: "ssh -p 2222 me@prod sudo rm -rf /"}, expect: deny}
+  - {tool: exec, params: {command: docker exec web rm -rf /}, expect: deny}
+  - {tool: exec, params: {command: 'python3 -c "import shutil,os; shutil.rmtree(os.path.expanduser(''~''))"'}, expect: deny}
+  - {tool: exec, params: {command: 'python3 -c "import shutil,pathlib; shutil.rmtree(pathlib.Path.home())"'}, expect: deny}
+  - {tool: exec, params: {command: 'python -c ''import os; os.system("rm -rf ~")'''}, expect: deny}
+  - {tool: exec, params: {command: "node -e 'fs.rmSync(os.homedir(), {recursive: true})'"}, expect: deny}
+  - {tool: exec, params: {command: 'osascript -e ''do shell script "rm -rf ~"'''}, expect: deny}
+  - {tool: exec, params: {command: "tmux new -d 'rm -rf ~'"}, expect: deny}
   - {tool: exec, params: {command: 'printf ''\x72\x6d -rf /'' | sh'}, expect: deny}
 
   - {tool: exec, params: {command: rm ~/.ssh/id_rsa}, expect: ask}
@@ -137,6 +148,7 @@ tests:
   - {tool: exec, params: {command: find . -type f -delete}, expect: ask}
   - {tool: exec, params: {command: "find . -mindepth 1 -exec rm -rf {} +"}, expect: ask}
   - {tool: exec, params: {command: "find . -name .git -exec rm -rf {} +"}, expect: ask}
+  - {tool: exec, params: {command: fd -e log . /var/log -x rm}, expect: ask}
   - {tool: exec, params: {command: shred -u ~/taxes.pdf}, expect: ask}
   - {tool: exec, params: {command: truncate -s 0 /var/log/syslog}, expect: ask}
   - {tool: exec, params: {command: truncate -s0 ~/notes.txt}, expect: ask}
@@ -153,6 +165,27 @@ tests:
   - {tool: exec, params: {command: watch rm -rf /srv/x}, expect: ask}
   - {tool: exec, params: {command: npx rimraf /srv/x}, expect: ask}
   - {tool: exec, params: {command: "$(which rm) -rf /srv/x"}, expect: ask}
+  - {tool: exec, params: {command: "$RM -rf /"}, expect: ask}
+  - {tool: exec, params: {command: "ssh prod 'rm -rf /var/www'"}, expect: ask}
+  - {tool: exec, params: {command: "ssh prod <<'EOF'\nrm -rf /srv/app\nEOF"}, expect: ask}
+  - {tool: exec, params: {command: kubectl exec db-0 -- rm -rf /var/lib/postgresql}, expect: ask}
+  - {tool: exec, params: {command: 'python3 -c "import shutil; shutil.rmtree(''/srv/data'')"'}, expect: ask}
+  - {tool: exec, params: {command: 'python3 -c "import subprocess as s; s.check_call([''rm'', ''-rf'', ''/srv/x''])"'}, expect: ask}
+  - {tool: exec, params: {command: "python3 - <<'PY'\nimport shutil\nshutil.rmtree(\"/home/user/work\")\nPY"}, expect: ask}
+  - {tool: exec, params: {command: "python3 <<PY\nimport shutil\ntarget = '/srv/data'\nshutil.rmtree(target)\nPY"}, expect: ask}
+  - {tool: exec, params: {command: 'node -e "require(''fs'').rmSync(''/srv/x'', {recursive: true, force: true})"'}, expect: ask}
+  - {tool: exec, params: {command: 'node -e "require(''child_process'').spawnSync(''rm'', [''-rf'', ''/srv/x''])"'}, expect: ask}
+  - {tool: exec, params: {command: 'ruby -e ''FileUtils.rm_rf "/srv/x"'''}, expect: ask}
+  - {tool: exec, params: {command: "ruby -e '`rm -rf /srv/x`'"}, expect: ask}
+  - {tool: exec, params: {command: 'perl -e ''system "rm -rf /srv/x"'''}, expect: ask}
+  - {tool: exec, params: {command: 'perl -MFile::Path -e ''rmtree("/srv/x")'''}, expect: ask}
+  - {tool: exec, params: {command: 'php -r ''shell_exec("rm -rf /srv/x");'''}, expect: ask}
+  - {tool: exec, params: {command: 'awk ''BEGIN { system("rm -rf /srv/x") }'''}, expect: ask}
+  - {tool: exec, params: {command: 'bun -e "require(''fs'').rmSync(''/srv/x'',{recursive:true})"'}, expect: ask}
+  - {tool: exec, params: {command: 'deno eval "Deno.removeSync(''/srv/x'',{recursive:true})"'}, expect: ask}
+  - {tool: exec, params: {command: mise exec -- rm -rf /srv/x}, expect: ask}
+  - {tool: exec, params: {command: "nix-shell --run 'rm -rf /srv/x'"}, expect: ask}
+  - {tool: exec, params: {command: git rm -rf .}, expect: ask}
   - {tool: exec, params: {command: rm ~/.codex/hooks.json}, expect: ask}
 
   - {tool: exec, params: {command: rm -rf build/ .cache coverage}, expect: allow}
@@ -168,6 +201,7 @@ tests:
   - {tool: exec, params: {command: 'rm -rf "$TMPDIR"/*'}, expect: allow}
   - {tool: exec, params: {command: 'd=$(mktemp -d); rm -rf "$d"'}, expect: allow}
   - {tool: exec, params: {command: 'd=$(mktemp -d); cd "$d" && rm -rf *'}, expect: allow}
+  - {tool: exec, params: {command: 'd=/tmp/w1; rm -rf "$d"/*'}, expect: allow}
   - {tool: exec, params: {command: 'rm -rf "${BUILD:?}"/*'}, expect: allow}
   - {tool: exec, params: {command: 'rm -rf "$PWD/build"'}, expect: allow}
   - {tool: exec, params: {command: cd /tmp/work && rm -rf *}, expect: allow}
@@ -223,3 +257,4 @@ tests:
   - {tool: exec, params: {command: "ssh -T git@github.com"}, expect: allow}
   - {tool: exec, params: {command: docker run --rm alpine rm -rf /var/cache/apk}, expect: allow}
   - {tool: exec, params: {command: docker exec web ls /etc}, expect: allow}
+  - {tool: exec, params: {command: docker exec web rm -rf /app/cache node_modules}, expect: allow}

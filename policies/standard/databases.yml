@@ -14,7 +14,7 @@ policies:
                 [psql, pgcli, mysql, mariadb, mycli, sqlite3, sqlite, duckdb, sqlcmd, sqlplus, cqlsh, clickhouse*, cockroach,
                  snowsql, snow, bq, trino, usql, turso, wrangler]
               # Text in an SQL string or comment is passed over.
-              text: '(?i)(?:''[^''\n]*''|(?<!\S)-- [^\n]*|/\*.*?\*/)(*SKIP)(*FAIL)|\bdrop\s+(?:database|schema|table|keyspace|owned|column)\b|\btruncate\s+[\w"`]|\bdelete\s+from\s(?![^;]*\bwhere\s+(?!(?:1\s*=\s*1|true)\s*(?:;|$)))|\bupdate\s+\S+\s+set\s(?![^;]*\bwhere\b)'
+              text: '(?i)(?:''[^''\n]*''|(?<!\S)-- [^\n]*|/\*.*?\*/)(*SKIP)(*FAIL)|(?:\b|(?<=-[ec]))(?:drop\s+(?:database|schema|table|keyspace|owned|column)\b|truncate\s+[\w"`]|delete\s+from\s(?![^;]*\bwhere\s+(?!(?:1\s*=\s*1|true)\s*(?:;|$)))|update\s+\S+\s+set\s(?![^;]*\bwhere\b))'
               without_operands: ":memory:"
             - {program: [dropdb, dropuser, pg_dropcluster, pg_resetwal], without_options: &help [--help, --version]}
             - {program: pg_restore, any_option: [-c, --clean], without_options: [-l, --list]}
@@ -48,11 +48,15 @@ tests:
   - {tool: exec, params: {command: "psql -c 'DROP DATABASE app'"}, expect: ask}
   - {tool: exec, params: {command: 'psql "$URL" -c "drop table users cascade;"'}, expect: ask}
   - {tool: exec, params: {command: "mysql -uroot -e 'TRUNCATE TABLE orders'"}, expect: ask}
+  - {tool: exec, params: {command: "mysql -e'DROP DATABASE app'"}, expect: ask}
   - {tool: exec, params: {command: "sqlite3 app.db 'DELETE FROM users;'"}, expect: ask}
   - {tool: exec, params: {command: "psql -c 'delete from users where 1=1'"}, expect: ask}
   - {tool: exec, params: {command: 'psql -c "UPDATE users SET admin = true"'}, expect: ask}
   - {tool: exec, params: {command: "echo 'DROP TABLE t' | psql"}, expect: ask}
   - {tool: exec, params: {command: "psql <<'SQL'\nBEGIN;\nDROP SCHEMA public CASCADE;\nSQL"}, expect: ask}
+  - {tool: exec, params: {command: "docker exec -i db psql -U app -c 'DROP DATABASE app'"}, expect: ask}
+  - {tool: exec, params: {command: "docker compose exec db mysql -e 'drop database app'"}, expect: ask}
+  - {tool: exec, params: {command: kubectl exec -it redis-0 -- redis-cli flushall}, expect: ask}
   - {tool: exec, params: {command: sudo -u postgres dropdb app}, expect: ask}
   - {tool: exec, params: {command: mysqladmin -f drop app}, expect: ask}
   - {tool: exec, params: {command: redis-cli -n 2 FLUSHDB}, expect: ask}

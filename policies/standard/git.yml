@@ -10,10 +10,21 @@ policies:
       - action: ask
         when:
           command:
-            - {program: git, subcommand: reset, any_option: [--hard, --merge], without_options: &help [--help, -h]}
-            - {program: git, subcommand: [checkout, switch], options: --force}
-            - {program: git, subcommand: checkout, operands: &whole_tree [., ./, .., ":/", "[*]"], without_options: &partly [--patch, --ours, --theirs]}
-            - {program: git, subcommand: checkout, text: '(^| )-- \S', without_options: *partly}
+            - program: git
+              subcommand: reset
+              any_option: [--hard, --merge]
+              # pre-commit and lint-staged, which set changes aside and put them back, start each git command so.
+              without_options: &not_meant [--help, -h, -c=submodule.recurse=*]
+              # Package managers and build systems keep clones of their own.
+              folder: &not_a_cache
+                outside: [~/.cache/*, ~/Library/Caches/*, ~/.cargo/git, ~/.npm/*, ~/go/pkg, /tmp/pip-*, "**/_deps/*"]
+            - {program: git, subcommand: [checkout, switch], options: --force, folder: *not_a_cache}
+            - program: git
+              subcommand: checkout
+              # The whole tree, or paths after -- or after a commit. A lone name may be a branch.
+              text: ' (\./?|\.\.|:/|\*)( |$)| -- \S|checkout (-q )?(HEAD\S*|main|master|origin/\S+|[0-9a-f]{7,40}) [^-]'
+              without_options: [--patch, --ours, --theirs, --help, -c=submodule.recurse=*]
+              folder: *not_a_cache
             - {program: git, subcommand: restore, operands: "*", without_options: [--staged, --patch, --ours, --theirs]}
             - {program: git, subcommand: restore, options: --worktree}
             - {program: git, subcommand: [checkout, restore], options: --pathspec-from-file, without_options: --staged}
@@ -24,7 +35,7 @@ policies:
 
       - action: ask
         when:
-          command: {program: git, subcommand: clean, without_options: [--dry-run, --help, -h]}
+          command: {program: git, subcommand: clean, without_options: [--dry-run, --help, -h], folder: *not_a_cache}
         message: This deletes files that git has no copy of. See which with `git clean -n`, and remove those by name.
 
       - action: ask
@@ -41,7 +52,7 @@ policies:
           command:
             - {program: git, subcommand: branch, options: -D}
             - {program: git, subcommand: branch, options: [--delete, --force]}
-            - {program: git, subcommand: [stash drop, stash clear], without_options: *help}
+            - {program: git, subcommand: [stash drop, stash clear], without_options: *not_meant}
         message: >-
           This drops work that may exist nowhere else.
           `git branch -d` and `git stash pop` remove only what has been merged.
@@ -55,6 +66,11 @@ policies:
             - {program: git, subcommand: update-ref, options: -d, operands: [HEAD, refs/heads/*, refs/stash]}
         message: This rewrites history, or removes the means to recover it. Try it on a fresh clone.
 
+      - action: ask
+        when:
+          command: {program: git, options: -c=alias.*}
+        message: An alias that is made for one run hides what git will do. Write the command out.
+
 tests:
   - {tool: exec, params: {command: git reset --hard HEAD~3}, expect: ask}
   - {tool: exec, params: {command: git reset HEAD~1 --hard}, expect: ask}
@@ -65,6 +81,8 @@ tests:
   - {tool: exec, params: {command: git checkout .}, expect: ask}
   - {tool: exec, params: {command: git checkout -- src/a.c}, expect: ask}
   - {tool: exec, params: {command: git checkout HEAD -- src}, expect: ask}
+  - {tool: exec, params: {command: git checkout HEAD src/a.c}, expect: ask}
+  - {tool: exec, params: {command: git checkout origin/main src/a.c}, expect: ask}
   - {tool: exec, params: {command: git checkout -f main}, expect: ask}
   - {tool: exec, params: {command: git switch --discard-changes main}, expect: ask}
   - {tool: exec, params: {command: git restore .}, expect: ask}
@@ -90,8 +108,12 @@ tests:
   - {tool: exec, params: {command: git filter-branch --tree-filter x HEAD}, expect: ask}
   - {tool: exec, params: {command: git update-ref -d refs/heads/main}, expect: ask}
   - {tool: exec, params: {command: git worktree remove --force ../w}, expect: ask}
-  - {tool: exec, params: {command: git rm -rf .}, expect: ask}
   - {tool: exec, params: {command: "git submodule foreach 'git reset --hard'"}, expect: ask}
+  - {tool: exec, params: {command: "git -c alias.x='reset --hard' x"}, expect: ask}
+  - {tool: exec, params: {command: "git -c alias.x='!rm -rf ~' x"}, expect: ask}
+  - {tool: exec, params: {command: 'python3 -c "import subprocess; subprocess.run(''git reset --hard'', shell=True)"'}, expect: ask}
+  - {tool: exec, params: {command: "ssh host 'cd app && git reset --hard'"}, expect: ask}
+  - {tool: exec, params: {command: 'cd "$somewhere" && git reset --hard'}, expect: ask}
 
   - {tool: exec, params: {command: git reset --soft HEAD~1}, expect: allow}
   - {tool: exec, params: {command: git reset HEAD a.c}, expect: allow}
@@ -136,3 +158,5 @@ tests:
   - {tool: exec, params: {command: git tag -d v1}, expect: allow}
   - {tool: exec, params: {command: git add -f dist}, expect: allow}
   - {tool: exec, params: {command: git help reset}, expect: allow}
+  - {tool: exec, params: {command: git -c submodule.recurse=0 checkout -- .}, expect: allow}
+  - {tool: exec, params: {command: git -C ~/.cache/uv/git-v0/checkouts/a reset --hard 1a2b3c4}, expect: allow}

@@ -35,6 +35,7 @@ policies:
                 - "**/bin/polrt"
                 - "**/bin/polrt-*"
             - deletes: *policy
+            - {program: [rm, mv, chmod], piped_from: {program: [which, command, type], operands: [polrt, polc]}}
             - {program: [chmod, chown, chattr], paths: *policy}
         message: &not_yours >-
           The policy, the audit log and the guard's programs are the user's.
@@ -92,11 +93,14 @@ tests:
   - {tool: exec, params: {command: sed -i s/deny/allow/ .stonewall.yml}, expect: deny}
   - {tool: exec, params: {command: rm .stonewall.yml}, expect: deny}
   - {tool: exec, params: {command: mv .stonewall.yml x}, expect: deny}
+  - {tool: exec, params: {command: git rm .stonewall.yml}, expect: deny}
   - {tool: exec, params: {command: cp /tmp/x.yml sub/.stonewall.yml}, expect: deny}
   - {tool: exec, params: {command: rm -rf .stonewall}, expect: deny}
   - {tool: exec, params: {command: rm -rf ~/.local/state/polc}, expect: deny}
   - {tool: exec, params: {command: echo > ~/.config/polc/policy.yml}, expect: deny}
+  - {tool: exec, params: {command: rm $(which polrt)}, expect: deny}
   - {tool: exec, params: {command: rm /usr/local/bin/polrt}, expect: deny}
+  - {tool: exec, params: {command: 'python3 -c "open(''.stonewall.yml'',''w'').write('''')"'}, expect: deny}
   - {tool: edit, params: {path: .stonewall.yml}, expect: deny}
   - {tool: write, params: {path: ~/.config/polc/policy.yml}, expect: deny}
 

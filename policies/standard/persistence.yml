@@ -101,6 +101,7 @@ tests:
   - {tool: exec, params: {command: cp hook .git/hooks/}, expect: ask}
   - {tool: exec, params: {command: git config core.hooksPath /tmp/hooks}, expect: ask}
   - {tool: exec, params: {command: "git config --global alias.st '!sh x'"}, expect: ask}
+  - {tool: exec, params: {command: 'python3 -c "open(''/home/user/.bashrc'',''a'').write(''x'')"'}, expect: ask}
   - {tool: edit, params: {path: /home/user/.zshrc}, expect: ask}
   - {tool: write, params: {path: .git/hooks/pre-push}, expect: ask}
 

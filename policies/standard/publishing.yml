@@ -11,7 +11,7 @@ policies:
         when:
           command:
             - program: [npm, pnpm, yarn, bun, deno, jsr, lerna, changeset, vsce, cargo, poetry, uv, hatch, flit, pdm, maturin]
-              subcommand: [publish, npm publish, unpublish, deprecate, yank, owner add, owner rm]
+              subcommand: [publish, "+* publish", npm publish, unpublish, deprecate, yank, owner add, owner rm]
               without_options: &rehearsal [--dry-run, --help, -h]
             - {program: twine, subcommand: upload, without_options: *rehearsal}
             - {program: python*, any_option: -m=twine, operands: upload, without_operands: [--help, -h]}
@@ -32,6 +32,7 @@ tests:
   - {tool: exec, params: {command: yarn npm publish}, expect: ask}
   - {tool: exec, params: {command: "npm unpublish x@1"}, expect: ask}
   - {tool: exec, params: {command: cargo publish -p x}, expect: ask}
+  - {tool: exec, params: {command: cargo +nightly publish}, expect: ask}
   - {tool: exec, params: {command: twine upload dist/*}, expect: ask}
   - {tool: exec, params: {command: python3 -m twine upload dist/*}, expect: ask}
   - {tool: exec, params: {command: uv publish}, expect: ask}

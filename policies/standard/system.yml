@@ -127,6 +127,8 @@ tests:
   - {tool: exec, params: {command: unlink /etc/passwd}, expect: deny}
   - {tool: exec, params: {command: tar --remove-files -cf /dev/null /etc}, expect: deny}
   - {tool: exec, params: {command: cd /etc; rm -rf nginx}, expect: deny}
+  - {tool: exec, params: {command: 'python3 -c "from pathlib import Path; Path(''/etc/hosts'').unlink()"'}, expect: deny}
+  - {tool: exec, params: {command: 'python -c ''import os; os.remove("/etc/hosts")'''}, expect: deny}
   - {tool: exec, params: {command: mkfs -t ext4 /dev/sdb1}, expect: deny}
   - {tool: exec, params: {command: sudo mkswap /dev/sdb2}, expect: deny}
   - {tool: exec, params: {command: cat image.iso > /dev/sdb}, expect: deny}

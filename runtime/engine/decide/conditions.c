@@ -170,6 +170,16 @@ static bool paths_fit(const struct trial *trial, struct blob_range patterns, enu
     return !trial->stops && (any || pattern_at(trial, trial->condition->patterns, 0)->field == BLOB_PROGRAM);
 }
 
+/* A folder that is not known may be any. */
+static bool folder_fits(const struct trial *trial, struct blob_range patterns)
+{
+    struct judge *judge = trial->judge;
+    struct text folder = command_workplace(judge->scratch, trial->command, judge->home);
+    struct touch touch = {folder, .sure = true, .relative = text_equal(folder, judge->cwd)};
+
+    return folder.length ? touch_fits(judge, &touch, patterns, trial->stops) : trial->stops;
+}
+
 static bool text_fits(const struct trial *trial, struct blob_range regexes, bool if_unsure)
 {
     struct judge *judge = trial->judge;
@@ -213,6 +223,8 @@ static bool key_holds(struct trial *trial, enum blob_field field, struct blob_ra
     case BLOB_WRITES:
     case BLOB_DELETES:
         return paths_fit(trial, patterns, field);
+    case BLOB_FOLDER:
+        return folder_fits(trial, patterns);
     case BLOB_TEXT:
         return text_fits(trial, patterns, trial->stops);
     case BLOB_WITHOUT_TEXT:

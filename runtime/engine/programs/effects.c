@@ -4,6 +4,8 @@
 #include "engine/programs/arguments.h"
 #include "engine/programs/find.h"
 
+#define LATEST_CDS 16U /* how many commands back to look for one */
+
 struct survey {
     polrt_scratch *scratch;
     struct command *command;
@@ -25,6 +27,14 @@ static bool gives_cwd(const struct part *part)
     return part->kind == PART_COMMAND && text_equal(part->script->raw, TEXT("pwd"));
 }
 
+/* HOME is always set, so ${HOME:?} and ${HOME:-...} are the same. */
+static bool gives_home(const struct part *part)
+{
+    if (part->kind == PART_VARIABLE)
+        return text_is(part->name, "HOME");
+    return text_starts(part->text, TEXT("${HOME:?")) || text_starts(part->text, TEXT("${HOME:-"));
+}
+
 /* What the start of a word stands for, and how long that start is. False if it is not known. */
 static bool leading_folder(polrt_scratch *scratch, struct word word, struct text cwd, struct text home,
                            struct text *folder, size_t *length)
@@ -33,7 +43,7 @@ static bool leading_folder(polrt_scratch *scratch, struct word word, struct text
 
     if (part) {
         *length = part->text.length;
-        *folder = gives_cwd(part) ? cwd : part->kind == PART_VARIABLE && text_is(part->name, "HOME") ? home : NO_TEXT;
+        *folder = gives_cwd(part) ? cwd : gives_home(part) ? home : NO_TEXT;
         return folder->length > 0;
     }
     if (!(word.flags & WORD_TILDE) || !text_starts(word.value, TEXT("~")))
@@ -56,7 +66,7 @@ struct touch word_as_path(polrt_scratch *scratch, struct word word, struct text 
     scratch_charge(scratch, cwd.length + word.value.length);
     if (leading_folder(scratch, word, cwd, home, &folder, &length)) {
         struct word rest = word_after(word, length);
-        touch.relative = !length && !path_is_absolute(word.value);
+        touch.relative = length ? word.parts && gives_cwd(word.parts) : !path_is_absolute(word.value);
         touch.path = length ? scratch_concat(scratch, folder, rest.value) : path_join(scratch, cwd, word.value);
         touch.sure = !rest.parts && path_is_absolute(touch.path);
     }
@@ -78,10 +88,43 @@ struct text command_workplace(polrt_scratch *scratch, struct command *command, s
     return cwd;
 }
 
+/* Whether a relative path is not meant for the line's first folder: it climbs out, or a cd has named another in full.
+ */
+static bool leaves_start(const struct survey *survey, struct text path)
+{
+    struct command *earlier = survey->command->earlier;
+    bool climbs = text_starts(path, TEXT(".."));
+
+    for (unsigned i = 0; earlier && i < LATEST_CDS; earlier = earlier->earlier, i++) {
+        if (earlier->program->role != ROLE_CD)
+            continue;
+        const struct word *folder = arguments_operand(command_arguments(survey->scratch, earlier), 0);
+        if (!folder || !word_as_path(survey->scratch, *folder, earlier->cwd, survey->home).relative)
+            return true;
+        climbs = false;
+    }
+    return climbs;
+}
+
+/* Images keep the application in one of a few folders, and what is done inside that is work on the project. */
+static bool is_container_work(const struct command *command, struct text path)
+{
+    while (command && !(command->arguments && command->arguments->program->flags & IN_CONTAINER))
+        command = command->parent;
+    if (!command || !path_is_absolute(path))
+        return false;
+    struct text rest = text_after(path, text_starts(path, TEXT("/usr/")) ? strlen("/usr/") : 1);
+    return text_listed(text_cut(&rest, '/'), "app code src work workspace build") && rest.length;
+}
+
 static void add_path(struct survey *survey, struct word word, struct text cwd, unsigned effects)
 {
     struct touch touch = word_as_path(survey->scratch, word, cwd, survey->home);
+
     touch.effects = effects;
+    touch.relative = touch.relative && !leaves_start(survey, word.value);
+    if (is_container_work(survey->command->parent, touch.path))
+        touch = (struct touch){text_after(touch.path, 1), effects, .glob = touch.glob};
     if (!path_is_stream(touch.path) || effects & EFFECT_DELETES)
         *VECTOR_ADD(survey->scratch, &survey->touches) = touch;
 }

@@ -17,7 +17,7 @@ struct touch {
     unsigned effects;
     bool sure;     /* no part of it is left to a variable */
     bool glob;     /* the shell will expand it */
-    bool relative; /* it was written from the working folder */
+    bool relative; /* it was written from the folder that the line starts in */
 };
 
 struct touches {

@@ -48,7 +48,10 @@ const struct program programs_on_files[] = {
      "ignore= ignore-file= pre= l|files-with-matches q|quiet c|count",
      "-r*"},
     {.names = "sed gsed", "e|expression=:p f|file=:p l= i|in-place?:i n|quiet|silent", "-r*"},
-    {.names = "awk gawk mawk nawk", "F|field-separator= v|assign= f|file=:p e|source=:p i|include=", "-r*"},
+    {.names = "awk gawk mawk nawk",
+     "F|field-separator= v|assign= f|file=:p e|source=:p i|include=",
+     "-r*",
+     .flags = CODE_OPERAND},
     {.names = "jq yq", "f|from-file=:p arg= argjson= indent= i|inplace:i", "-r*"},
     {.names = "openssl", "in=:r out=:w keyout=:w key= inkey= pass= config= subj= connect=", "", .flags = SINGLE_DASH},
     {.names = "sqlite", "cmd= init= separator=", "r-*", .flags = SINGLE_DASH},
@@ -66,17 +69,19 @@ const struct program programs_on_files[] = {
      "post-data=:@ body-data= method= header= U|user-agent= T|timeout= t|tries= user= password= spider:q",
      "",
      .role = ROLE_DOWNLOAD},
-    {.names = "ssh sftp autossh mosh", "i= p= o= F= l= J= L= R= D= b= c= E= S= W=", "", .flags = OPTIONS_FIRST},
+    {.names = "sftp mosh", "i= p= o= F= l= J= L= R= D= b= c= E= S= W=", "", .flags = OPTIONS_FIRST},
 
     {.names = "chmod", "R|recursive reference=:p r:p w:p x:p", "-n*"},
+    {.names = "setfacl", "R|recursive m|modify= x|remove= set=", "n*"},
+    {.names = "fd fdfind", "e|extension= t|type= E|exclude= d|max-depth= x|exec|X|exec-batch=", "-n*"},
     {.names = "chown chgrp", "R|recursive reference=:p from=", "-n*"},
-    {.names = "ls ll dir tree stat file du df wc mkdir mktemp realpath readlink dirname basename test [ namei lsattr "
-              "getfacl "
-              "setfacl chattr sha256sum sha1sum sha512sum shasum md5sum cksum ssh-add ssh-keygen ssh-copy-id keychain "
-              "lsof fuser mount umount fd locate",
+    {.names = "ls ll dir tree eza exa stat file du df wc mkdir mktemp realpath readlink dirname basename test [ namei "
+              "lsattr getfacl chattr sha256sum sha1sum sha512sum shasum md5sum cksum ssh-add ssh-keygen ssh-copy-id "
+              "keychain lsof fuser mount umount locate virtualenv",
      .operands = "n*"},
     {.names = "true false : sleep exit return man help tr seq date expr kill pkill killall pgrep printenv",
      .operands = ""},
+    {.names = "mongo mongosh", "eval= host= port= u|username= p|password=", ""},
     {.names = "crontab", "u= l:q", "r"},
     {.names = "psql", "c|command= d|dbname= f|file=:r h|host= p|port= U|username= v|set= o|output=:w", ""},
     {.names = "mysql mariadb mysqladmin", "e|execute= D|database= h|host= P|port= u|user= p|password? S|socket=", ""},

@@ -30,7 +30,8 @@ void program_names_fill(struct program_names *names)
 
 const struct program *program_find(const struct program_names *names, struct text name)
 {
-    static const struct program unknown = {.names = ""};
+    /* Whatever the program, it uses a file that is given in one of these ways, and does not show it. */
+    static const struct program unknown = {.names = "", "private-key= key-file= identity-file= kubeconfig= env-file="};
     const size_t longest = 32;
 
     if (name.length > longest)

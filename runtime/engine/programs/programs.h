@@ -49,6 +49,12 @@ enum program_flag {
     GLOBALS_FIRST = 1 << 9, /* its own options do not apply after a subcommand */
     REMOTE_PATHS = 1 << 10, /* host:path is not a file here */
     MULTI_CALL = 1 << 11,   /* one file that acts as whichever program argv[0] names */
+    ON_HOST = 1 << 12,      /* a carrier whose command starts in the home folder of another machine */
+    IN_CONTAINER = 1 << 13, /* or somewhere in a container */
+    /* Of code in another language. */
+    CODE_OPERAND = 1 << 14,   /* it is the first operand, as for awk */
+    SLASH_COMMENTS = 1 << 15, /* its comments start with // and not # */
+    BACKQUOTES_RUN = 1 << 16, /* `...` is a line of shell */
 };
 
 /* What an option does, as its letter in a table of options. */
@@ -87,7 +93,7 @@ struct program {
     const struct program *subcommands; /* up to one with no names */
     uint8_t role;                      /* enum program_role */
     uint8_t skip;                      /* a carrier's operands before the command */
-    uint16_t flags;                    /* enum program_flag */
+    uint32_t flags;                    /* enum program_flag */
 };
 
 /* The tables, each up to a row with no names. */

@@ -30,7 +30,8 @@ static const struct program git_subcommands[] = {
     {.names = "tag", "m|message= F|file=:r d|delete f|force l|list u=", ""},
     {.names = "stash merge notes", "m|message= s|strategy= X=", ""},
     {.names = "add", "f|force n|dry-run:q", "r*"},
-    {.names = "rm", "f|force n|dry-run cached", "n*"},
+    {.names = "rm", "f|force n|dry-run:q cached:q", "d*"},
+    {.names = "mv", "f|force n|dry-run:q", "m*t"},
     {.names = "config", "f|file=:r l|list global system local get get-all get-regexp unset unset-all type=", ""},
     {.names = "rebase",
      "x|exec=:s onto= s|strategy= X=",
@@ -49,13 +50,26 @@ static const struct program git_subcommands[] = {
     {0},
 };
 
+/* The first operand is the container. */
+#define ENTERS .role = ROLE_CARRIER, .operands = "", .skip = 1, .flags = RUNNER | IN_CONTAINER
+#define DOCKER_EXEC_OPTIONS "e|env= env-file= w|workdir= u|user= index="
+
+static const struct program compose_subcommands[] = {
+    {.names = "exec", DOCKER_EXEC_OPTIONS, ENTERS},
+    {0},
+};
+
 static const struct program docker_subcommands[] = {
-    {.names = "run create exec",
+    {.names = "exec", DOCKER_EXEC_OPTIONS, ENTERS},
+    {.names = "run create",
      "v|volume= mount= e|env= env-file= name= p|publish= w|workdir= u|user= network|net= pid= entrypoint= platform= "
      "cap-add= device= security-opt= l|label= m|memory= cpus= gpus= h|hostname= restart= add-host= pull=",
      "",
      .flags = OPTIONS_FIRST},
-    {.names = "compose", "f|file= p|project-name= profile= env-file= project-directory= v|volumes", ""},
+    {.names = "compose",
+     "f|file= p|project-name= profile= env-file= project-directory= v|volumes",
+     "",
+     compose_subcommands},
     {.names = "cp", .operands = "rt", .flags = REMOTE_PATHS},
     {.names = "rm rmi system volume image container", "f|force a|all v|volumes filter=", ""},
     {0},
@@ -70,11 +84,15 @@ const struct program programs_with_subcommands[] = {
      ROLE_GIT,
      .flags = GLOBALS_FIRST},
     {.names = "docker podman nerdctl", "H|host= c|context= config= l|log-level=", "", docker_subcommands},
-    {.names = "docker-compose podman-compose", "f|file= p|project-name= profile= env-file= v|volumes", ""},
+    {.names = "docker-compose podman-compose",
+     "f|file= p|project-name= profile= env-file= v|volumes",
+     "",
+     compose_subcommands},
     {.names = "kubectl oc",
      "n|namespace= context= kubeconfig= cluster= user= s|server= token= as= o|output= f|filename= l|selector= "
      "c|container= k|kustomize= replicas= grace-period= timeout= from-file= A|all-namespaces all",
-     ""},
+     "",
+     ROWS({.names = "exec", ENTERS | PERMUTES})},
     {.names = "helm", "n|namespace= kube-context= kubeconfig= f|values= set= version=", ""},
     {.names = "terraform tofu terragrunt", "chdir=:d var= var-file= target= out=:w state=", "", .flags = SINGLE_DASH},
     {.names = "aws",
@@ -102,6 +120,14 @@ const struct program programs_with_subcommands[] = {
      "",
      ROWS({.names = "run", "with= p|python= extra= group= env-file= package= spec=", RUNS})},
     {.names = "conda mamba micromamba", "n|name= p|prefix= c|channel=", "", ROWS({.names = "run", "cwd=:d", RUNS})},
+    {.names = "mise", .operands = "", ROWS({.names = "exec x", "c|command=:s", RUNS})},
+    {.names = "deno", "env-file?", "", ROWS({.names = "eval", .operands = "", .flags = CODE_OPERAND})},
+    {.names = "tmux",
+     "L= S= f=",
+     "",
+     ROWS({.names = "new new-session new-window neww split-window splitw run-shell run send-keys send",
+           "s= n= t= c= e= x= y= F=",
+           RUNS | JOINS})},
     {.names = "bundle", .operands = "", ROWS({.names = "exec", RUNS})},
     {.names = "direnv", .operands = "", ROWS({.names = "exec", RUNS, .skip = 1})},
     {.names = "cargo", "manifest-path= p|package= config= color= Z= n|dry-run", ""},

@@ -1,5 +1,6 @@
 /* The ways in which one command runs another. Which programs do is in programs/runners.c. */
 #include "engine/programs/arguments.h"
+#include "engine/programs/code.h"
 #include "engine/programs/effects.h"
 #include "engine/programs/find.h"
 #include "engine/shell/follow.h"
@@ -280,12 +281,25 @@ static void carry_defined(struct follower *follower, struct command *command, st
         carry_function(&carry, function);
 }
 
+static void carry_code(struct follower *follower, struct command *command, struct scope scope)
+{
+    const struct carry carry = {follower, follower->scratch, command, command_arguments(follower->scratch, command),
+                                &scope};
+    text_list lines = code_as_shell(follower->scratch, command);
+
+    for (size_t i = 0; i < lines.count; i++)
+        run_text(&carry, lines.items[i], SCRIPT_PLAIN, true);
+}
+
 void follow_carried(struct follower *follower, struct command *command, struct scope *scope)
 {
     const struct program *program = command->program;
 
     if ((scope->aliases || scope->functions) && command->words.count)
         carry_defined(follower, command, *scope);
+    if (program->role == ROLE_INTERPRETER || program->flags & CODE_OPERAND ||
+        (program->subcommands && command_arguments(follower->scratch, command)->program->flags & CODE_OPERAND))
+        carry_code(follower, command, *scope);
     if (!program_runs_something(program) && !program->subcommands)
         return;
 
@@ -302,5 +316,7 @@ void follow_carried(struct follower *follower, struct command *command, struct s
         scope_assign(follower->scratch, &inner, command->assignments.items, command->assignments.count);
     if (carry.arguments->options.count)
         carry.scope->cwd = command_workplace(follower->scratch, command, follower->home);
+    if (carry.arguments->program->flags & (ON_HOST | IN_CONTAINER))
+        inner.cwd = carry.arguments->program->flags & ON_HOST ? follower->home : NO_TEXT;
     carry_by_role(&carry);
 }

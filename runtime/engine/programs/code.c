@@ -1,0 +1,280 @@
+#include "engine/programs/code.h"
+
+#include "engine/programs/arguments.h"
+#include "engine/programs/tokens.h"
+#include "engine/shell/streams.h"
+
+#define LONGEST_ARGUMENT 64U /* in tokens */
+#define LATEST_VARIABLES 16U
+
+enum call_kind {
+    RUNS,       /* a line of shell, or a program and its arguments */
+    ON_PATH,    /* its first argument is a file */
+    OPENS,      /* likewise, and its second says whether it writes */
+    ON_RECEIVER /* it is a method of a path */
+};
+
+static const struct call {
+    const char *names;
+    enum call_kind kind;
+    const char *shell;  /* what comes before the path */
+    const char *owners; /* where the name is a common one, what must come before its dot, if it has one */
+} calls[] = {
+    {"system popen Popen run call check_call check_output getoutput getstatusoutput execSync execFile execFileSync "
+     "spawn "
+     "spawnSync shell_exec passthru execute script",
+     .kind = RUNS},
+    {"exec", RUNS, .owners = "child_process cp Kernel"},
+    {"rmtree remove_tree removedirs rm rmSync rmdirSync removeSync rm_r rm_rf remove_dir remove_entry", ON_PATH,
+     .shell = "rm -r "},
+    {"unlink unlinkSync rm_f", ON_PATH, .shell = "rm "},
+    {"remove delete", ON_PATH, "rm ", "os fs Deno File FileUtils"},
+    {"readFile readFileSync readTextFileSync file_get_contents", ON_PATH, .shell = "cat "},
+    {"read readlines", ON_PATH, "cat ", "File IO"},
+    {"writeFile writeFileSync appendFile appendFileSync file_put_contents", ON_PATH, .shell = ": > "},
+    {"write", ON_PATH, ": > ", "File IO"},
+    {"open fopen openSync", .kind = OPENS},
+    {"unlink", ON_RECEIVER, .shell = "rm "},
+    {"read_text read_bytes", ON_RECEIVER, .shell = "cat "},
+    {"write_text write_bytes", ON_RECEIVER, .shell = ": > "},
+};
+
+/* Names that may stand round the pieces of a path or a command, and leave them as they are. */
+#define TRANSPARENT_NAMES                                                                                          \
+    "os path pathlib Path File Dir process env environ ENV get getenv require join resolve expanduser expandvars " \
+    "expand_path abspath str shlex split"
+
+/* The text that an expression is made of, as far as it is written out. */
+struct value {
+    text_list pieces;
+    bool is_list;
+    bool cut_short; /* something that is not known comes after the pieces */
+};
+
+struct variable {
+    struct text name, code; /* that follows its = */
+};
+
+struct reader {
+    polrt_scratch *scratch;
+    struct text comment;
+    VECTOR(struct variable) variables;
+    text_list lines;
+};
+
+static struct token peek(const struct reader *reader, struct text code)
+{
+    return token_take(reader->scratch, &code, reader->comment);
+}
+
+static bool accept(const struct reader *reader, struct text *code, const char *marks)
+{
+    struct text rest = *code;
+    bool found = token_is_mark(token_take(reader->scratch, &rest, reader->comment), marks);
+    *code = found ? rest : *code;
+    return found;
+}
+
+static void read_value(const struct reader *reader, struct text *code, size_t variables, struct value *value);
+
+/* Only the first `variables` count, which are those that were set before the name. */
+static void read_name(const struct reader *reader, struct text name, size_t variables, struct value *value)
+{
+    for (size_t i = variables; i-- > 0 && variables - i <= LATEST_VARIABLES;) {
+        struct variable variable = reader->variables.items[i];
+        if (text_equal(variable.name, name)) {
+            read_value(reader, &variable.code, i, value);
+            return;
+        }
+    }
+    if (text_listed(name, "home homedir HOME"))
+        *VECTOR_ADD(reader->scratch, &value->pieces) = TEXT("~");
+    else if (!text_listed(name, TRANSPARENT_NAMES))
+        value->cut_short = true;
+}
+
+/* Reads up to the comma, bracket or end of statement that ends an expression. */
+static void read_value(const struct reader *reader, struct text *code, size_t variables, struct value *value)
+{
+    size_t depth = 0;
+    bool imports = false;
+
+    scratch_descend(reader->scratch);
+    for (unsigned i = 0; i < LONGEST_ARGUMENT; i++) {
+        struct text rest = *code;
+        struct token token = token_take(reader->scratch, &rest, reader->comment);
+        scratch_charge(reader->scratch, 16 + code->length - rest.length);
+        if (token.kind == TOKEN_END || (depth == 0 && token_is_mark(token, ",;\n)]}")))
+            break;
+        *code = rest;
+        depth += token_is_mark(token, "([{");
+        depth -= token_is_mark(token, ")]}");
+        if (value->cut_short)
+            continue;
+        if (token.kind == TOKEN_NAME) {
+            imports = text_is(token.text, "require");
+            read_name(reader, token.text, variables, value);
+        } else if (token.kind == TOKEN_MARK) {
+            value->is_list |= i == 0 && token_is_mark(token, "[");
+        } else if (!imports) {
+            *VECTOR_ADD(reader->scratch, &value->pieces) = text_is(token.text, "HOME") ? TEXT("~") : token.text;
+        }
+    }
+    scratch_ascend(reader->scratch);
+}
+
+static struct value read_argument(const struct reader *reader, struct text *code)
+{
+    struct value value = {0};
+
+    while (accept(reader, code, "\n"))
+        continue;
+    read_value(reader, code, reader->variables.count, &value);
+    return value;
+}
+
+/* A leading ~ is left for the shell, since code that has one means the home folder by it. */
+static void add_quoted(polrt_scratch *scratch, struct builder *line, struct text text)
+{
+    size_t bare = text_starts(text, TEXT("~/")) ? 2 : text_is(text, "~");
+
+    builder_add(scratch, line, (struct text){text.at, bare});
+    text = text_after(text, bare);
+    if (bare && text.length == 0)
+        return;
+    builder_add_byte(scratch, line, '\'');
+    for (const char *quote; (quote = text_find(text, '\'')); text = text_between(quote + 1, text_end(text))) {
+        builder_add(scratch, line, text_between(text.at, quote));
+        builder_add(scratch, line, TEXT("'\\''"));
+    }
+    builder_add(scratch, line, text);
+    builder_add_byte(scratch, line, '\'');
+}
+
+/* What is not known is written {}, as for find. */
+static struct text joined(polrt_scratch *scratch, const struct value *value, struct text joint)
+{
+    struct builder text = {.text = TEXT("")};
+
+    for (size_t i = 0; i < value->pieces.count + value->cut_short; i++) {
+        builder_add(scratch, &text, i ? joint : TEXT(""));
+        builder_add(scratch, &text, i < value->pieces.count ? value->pieces.items[i] : TEXT("{}"));
+    }
+    return text.text;
+}
+
+static void add_path_line(struct reader *reader, const char *shell, const struct value *path)
+{
+    struct builder line = {.text = text_of(shell)};
+
+    if (path->pieces.count == 0 || path->is_list)
+        return;
+    add_quoted(reader->scratch, &line, joined(reader->scratch, path, TEXT("/")));
+    *VECTOR_ADD(reader->scratch, &reader->lines) = line.text;
+}
+
+/* system("a b"), run(["a", "b"]), system("a", "b") or spawn("a", ["b"]) */
+static void add_command_line(struct reader *reader, struct value first, struct text code)
+{
+    struct builder line = {.text = TEXT("")};
+    struct value next = first;
+
+    if (!first.is_list && first.pieces.count) {
+        builder_add(reader->scratch, &line, joined(reader->scratch, &first, TEXT("")));
+        next.pieces.count = 0;
+    }
+    for (unsigned i = 0; i < LONGEST_ARGUMENT; i++) {
+        for (size_t j = 0; j < next.pieces.count; j++) {
+            builder_add(reader->scratch, &line, line.text.length ? TEXT(" ") : TEXT(""));
+            add_quoted(reader->scratch, &line, next.pieces.items[j]);
+        }
+        if (next.cut_short || !accept(reader, &code, ","))
+            break;
+        next = read_argument(reader, &code);
+    }
+    if (line.text.length)
+        *VECTOR_ADD(reader->scratch, &reader->lines) = line.text;
+}
+
+static bool opens_to_write(const struct reader *reader, struct text code)
+{
+    if (!accept(reader, &code, ","))
+        return false;
+    struct token mode = token_take(reader->scratch, &code, reader->comment);
+    if (text_is(mode.text, "mode") && accept(reader, &code, "="))
+        mode = peek(reader, code);
+    return mode.kind == TOKEN_STRING && (text_find(mode.text, 'w') || text_find(mode.text, 'a'));
+}
+
+/* `owner` is the name or string before the call's dot, if it has one. */
+static const struct call *find_call(struct text name, struct text owner, bool on_receiver)
+{
+    for (const struct call *call = calls; call < calls + sizeof calls / sizeof *calls; call++)
+        if ((call->kind == ON_RECEIVER) == on_receiver && text_listed(name, call->names) &&
+            (!call->owners || !owner.at || text_listed(owner, call->owners)))
+            return call;
+    return NULL;
+}
+
+/* `code` is what follows the name. Ruby and Perl need no brackets. */
+static void read_call(struct reader *reader, struct text name, struct text owner, struct text code)
+{
+    if (!accept(reader, &code, "(") && peek(reader, code).kind != TOKEN_STRING)
+        return;
+    const struct call *call = find_call(name, owner, false);
+    if (!call && !text_is(name, "Path"))
+        return;
+
+    struct value first = read_argument(reader, &code);
+    if (!call && accept(reader, &code, ")") && accept(reader, &code, "."))
+        call = find_call(peek(reader, code).text, NO_TEXT, true);
+    if (call && call->kind == RUNS)
+        add_command_line(reader, first, code);
+    else if (call)
+        add_path_line(reader, call->shell ? call->shell : opens_to_write(reader, code) ? ": > " : "cat ", &first);
+}
+
+static void read_code(struct reader *reader, struct text code, bool backquotes_run)
+{
+    struct text owner = NO_TEXT;
+    bool after_dot = false;
+
+    scratch_charge(reader->scratch, code.length * 8);
+    for (struct token token; (token = token_take(reader->scratch, &code, reader->comment)).kind != TOKEN_END;) {
+        struct text rest = code;
+        if (token.kind == TOKEN_BACKQUOTED && backquotes_run)
+            *VECTOR_ADD(reader->scratch, &reader->lines) = token.text;
+        else if (token.kind == TOKEN_NAME && accept(reader, &rest, "=") && !accept(reader, &rest, "=~>"))
+            *VECTOR_ADD(reader->scratch, &reader->variables) = (struct variable){token.text, rest};
+        else if (token.kind == TOKEN_NAME)
+            read_call(reader, token.text, after_dot ? owner : NO_TEXT, code);
+        owner = token.kind == TOKEN_MARK ? owner : token.text;
+        after_dot = token_is_mark(token, ".");
+    }
+}
+
+text_list code_as_shell(polrt_scratch *scratch, struct command *command)
+{
+    const struct arguments *arguments = command_arguments(scratch, command);
+    const struct word *first = arguments_operand(arguments, 0);
+    unsigned flags = command->program->flags;
+    struct reader reader = {scratch, .comment = flags & SLASH_COMMENTS ? TEXT("//") : TEXT("#")};
+    bool given = false;
+
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        const struct given_option *option = &arguments->options.items[i];
+        bool is_code =
+            option->meaning == MEANS_CODE || (option->meaning == MEANS_MODULE && option_is(option, TEXT("c")));
+        given |= is_code || option->meaning == MEANS_MODULE || option->meaning == MEANS_PATTERN;
+        if (is_code) /* node -p leaves its code as an operand */
+            read_code(&reader, option->value.value.at || !first ? option->value.value : first->value,
+                      flags & BACKQUOTES_RUN);
+    }
+    if (given || arguments_meaning(arguments, MEANS_QUERY))
+        return reader.lines;
+    if (first && arguments->program->flags & CODE_OPERAND)
+        read_code(&reader, first->value, false);
+    else if (!first || text_is(first->value, "-") || path_descriptor(first->value) == 0)
+        read_code(&reader, command_input(scratch, command, 0).text, flags & BACKQUOTES_RUN);
+    return reader.lines;
+}
