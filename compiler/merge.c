@@ -143,6 +143,33 @@ static void merge_settings(struct merger *merger, const file_list *files)
                      "'policies' is empty and there is no 'default_action', so every call is denied");
 }
 
+static bool is_unattended(const file_list *files)
+{
+    for (size_t i = files->count; i-- > 0;) {
+        if (files->items[i]->has_unattended)
+            return files->items[i]->unattended;
+    }
+    return false;
+}
+
+static void deny_instead_of_asking(struct document *document)
+{
+    if (document->default_action == POLRT_ASK)
+        document->default_action = POLRT_DENY;
+    for (size_t i = 0; i < document->policies.count; i++) {
+        for (size_t j = 0; j < document->policies.items[i].rules.count; j++) {
+            struct rule *rule = &document->policies.items[i].rules.items[j];
+            if (rule->action == POLRT_ASK)
+                rule->action = POLRT_DENY;
+            rule->ask_audit = rule->ask_headless_only = false;
+        }
+    }
+    for (size_t i = 0; i < document->entries.count; i++) {
+        if (document->entries.items[i].list == POLRT_NETWORK_ASK)
+            document->entries.items[i].list = POLRT_NETWORK_DENIED;
+    }
+}
+
 struct document merge_files(struct arena *arena, struct diag *diag, const file_list *files, bool complete)
 {
     struct merger merger = {.arena = arena, .diag = diag, .complete = complete};
@@ -150,5 +177,7 @@ struct document merge_files(struct arena *arena, struct diag *diag, const file_l
     merge_policies(&merger, files);
     merge_entries(&merger, files);
     merge_settings(&merger, files);
+    if (is_unattended(files))
+        deny_instead_of_asking(&merger.document);
     return merger.document;
 }

@@ -12,6 +12,12 @@ static void key_version(const struct reader *reader, struct field field, void *t
         read_mismatch(reader, field, "1, the only version that this polc reads");
 }
 
+static void key_unattended(const struct reader *reader, struct field field, void *target)
+{
+    struct policy_file *file = target;
+    file->has_unattended = read_bool(reader, field, &file->unattended);
+}
+
 /* ---- include ---- */
 
 static void add_include(const struct reader *reader, struct field field, void *target)
@@ -171,6 +177,7 @@ static const struct key file_keys[] = {
     {.name = "env", .read = key_wall, .offset = IN_FILE(document), .tag = POLRT_HAS_ENV},
     {.name = "network", .read = key_wall, .offset = IN_FILE(document), .tag = POLRT_HAS_NETWORK},
     {.name = "default_action", .read = key_default_action, .offset = IN_FILE(document)},
+    {.name = "unattended", .read = key_unattended},
     {.name = "policies", .read = key_policies},
     {.name = "notify", .read = key_notify, .offset = IN_FILE(document.notify)},
     {.name = "tests", .read = key_tests, .offset = IN_FILE(document)},

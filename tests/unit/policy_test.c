@@ -224,6 +224,19 @@ static void a_later_file_replaces_or_switches_a_policy(void **state)
     assert_true(a->enabled && a->priority == 1 && a->rules.count == 1);
 }
 
+static void an_unattended_policy_never_asks(void **state)
+{
+    const char *asking = "{default_action: ask, network: {ask: a.com}, "
+                         "policies: {name: p, rules: [{action: ask}, {action: watch}]}}";
+
+    struct document document = MERGE(*state, "unattended: true", asking);
+    const struct rule *rules = document.policies.items[0].rules.items;
+    assert_true(document.default_action == POLRT_DENY && rules[0].action == POLRT_DENY &&
+                rules[1].action == POLRT_WATCH);
+    assert_string_equal(entries_of(*state, document), "network.denied=a.com ");
+    assert_int_equal(MERGE(*state, "unattended: true", asking, "unattended: false").default_action, POLRT_ASK);
+}
+
 static void paths_are_tidied(void **state)
 {
     static const char *const cases[][2] = {
@@ -255,6 +268,7 @@ int main(void)
         cmocka_unit_test(entries_have_one_spelling),
         cmocka_unit_test(the_last_file_to_name_an_entry_decides),
         cmocka_unit_test(a_later_file_replaces_or_switches_a_policy),
+        cmocka_unit_test(an_unattended_policy_never_asks),
         cmocka_unit_test(paths_are_tidied),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
