@@ -90,14 +90,11 @@ static const char *find_sign(const struct survey *survey, const struct need *nee
     return NULL;
 }
 
-/* Only what this build holds is proposed, so that the proposal always compiles. */
-static bool add_include(struct arena *arena, const char **text, const char *builtin, const char *comment)
+/* With no reason, it is left out. */
+static void add_include(struct arena *arena, const char **text, const char *builtin, const char *reason)
 {
-    const char *name = arena_printf(arena, BUILTIN_PREFIX "%s", builtin);
-    if (!comment || !builtin_find(name))
-        return false;
-    *text = arena_printf(arena, "%s  - %-17s # %s\n", *text, name, comment);
-    return true;
+    if (reason)
+        *text = arena_printf(arena, "%s  - " BUILTIN_PREFIX "%-9s # %s\n", *text, builtin, reason);
 }
 
 /* Returns whether a built-in allows this very program. claude-code gets the policy of claude, but is not in it. */
@@ -107,9 +104,10 @@ static bool add_agent(struct arena *arena, const char **text, const char *agent)
 
     for (size_t i = 0; i < COUNT_OF(agents); i++) {
         size_t length = strlen(agents[i].builtin);
-        if (strncmp(name, agents[i].builtin, length) == 0 && (!name[length] || name[length] == '-'))
-            return add_include(arena, text, agents[i].builtin, "the agent's own files and programs") &&
-                   strcmp(agent, agents[i].builtin) == 0;
+        if (strncmp(name, agents[i].builtin, length) == 0 && (!name[length] || name[length] == '-')) {
+            add_include(arena, text, agents[i].builtin, "the agent's own files and programs");
+            return strcmp(agent, agents[i].builtin) == 0;
+        }
     }
     return false;
 }

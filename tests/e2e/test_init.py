@@ -8,10 +8,8 @@ import yaml
 from compiling import blob_of, verdict
 
 
-@pytest.fixture
-def includes(world, source):
-    """Turns names into the includes that this build can offer."""
-    return lambda *names: [f"builtin:{name}" for name in names if (source / f"policies/{name}.yml").exists()]
+def includes(*names):
+    return [f"builtin:{name}" for name in names]
 
 
 def proposal(world, *agent, **options):
@@ -44,7 +42,7 @@ def test_init_shows_and_writes_a_policy_at_the_projects_root(world):
         (["packages/web/package.json", "api/pyproject.toml", "odd\n- name: x.go"], ["node", "python", "go"]),
     ],
 )
-def test_the_projects_languages_are_found(world, includes, files, languages):
+def test_the_projects_languages_are_found(world, files, languages):
     for name in files:
         world.write(name, "")
     assert proposal(world, "codex")["include"] == includes("base", "standard", "codex", "git", *languages)
@@ -52,7 +50,14 @@ def test_the_projects_languages_are_found(world, includes, files, languages):
     assert blob_of(world)
 
 
-def test_without_an_agent_the_project_tells(world, includes):
+@pytest.mark.parametrize("agent", ["aider", "claude", "cline", "codex", "gemini", "opencode"])
+def test_each_known_agent_has_a_built_in(world, agent):
+    assert proposal(world, agent) == {"include": includes("base", "standard", agent, "git")}
+    world.polc("--init", agent, status=0)
+    assert blob_of(world)
+
+
+def test_without_an_agent_the_project_tells(world):
     world.write("CLAUDE.md", "")
     assert proposal(world) == {"include": includes("base", "standard", "claude", "git")}
 
