@@ -80,7 +80,7 @@ bool gate_filter_build(struct arena *arena, uint32_t token, struct gate_filter *
         return false;
     }
 
-    /* With this flag a signal that has a handler cannot make an exec fail with EINTR while it is being judged. */
+    /* With this flag a signal that has a handler cannot interrupt an exec once the supervisor has received it. */
     out->flags = SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
     out->program = lseek(fd, 0, SEEK_SET) == 0 ? file_read_fd(arena, fd, SIZE_MAX, &out->size) : NULL;
     return out->program != NULL;
