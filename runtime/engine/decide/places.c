@@ -136,6 +136,7 @@ bool touch_fits(struct judge *judge, const struct touch *touch, struct blob_rang
 
     if (!stops && !touch->sure)
         return false;
+    scratch_charge(judge->scratch, patterns.count * 4);
     const struct sighting at = {touch, origin_of(TEXT("/"), touch->path), origin_of(judge->home, touch->path),
                                 origin_of(project_of(judge, touch), touch->path)};
     const struct blob_pattern *first = &judge->policy->patterns[patterns.first], *end = first + patterns.count;

@@ -135,6 +135,7 @@ static void add_found(struct survey *survey, const struct command *find, unsigne
     struct find_roots roots = find_roots(find);
     struct text name = find_selection(find);
 
+    scratch_charge(survey->scratch, find->words.count * 64);
     for (size_t i = 0; i < roots.count; i++) {
         struct touch touch = word_as_path(survey->scratch, roots.words[i], find->cwd, survey->home);
         touch.path = path_clean(survey->scratch, path_join(survey->scratch, touch.path, name));
@@ -173,6 +174,7 @@ static void add_destination(struct survey *survey, struct word destination, size
         return;
     struct touch inside = survey->touches.items[index];
     struct text folder = inside.path;
+    bool mirrors = arguments_meaning(survey->arguments, MEANS_MIRROR);
     for (size_t i = 0; i < sources; i++) {
         struct text source = arguments_operand(survey->arguments, i)->value, name = text_base_name(source);
         inside.path = path_clean(survey->scratch, path_join(survey->scratch, folder, name));
@@ -181,7 +183,7 @@ static void add_destination(struct survey *survey, struct word destination, size
             *VECTOR_ADD(survey->scratch, &survey->touches) = inside;
         inside.path = path_join(survey->scratch, inside.path, TEXT("*"));
         inside.effects = EFFECT_DELETES;
-        if (arguments_meaning(survey->arguments, MEANS_MIRROR))
+        if (mirrors)
             *VECTOR_ADD(survey->scratch, &survey->touches) = inside;
     }
 }
@@ -260,13 +262,13 @@ static void add_tar(struct survey *survey)
 /* Without an output file, wget and curl -O name it after the URL. */
 static void add_downloads(struct survey *survey)
 {
-    bool wget = text_is(survey->command->name, "wget");
+    bool named_after_url = text_is(survey->command->name, "wget") != (arguments_option(survey->arguments, "O") != NULL);
     const struct word *url;
 
     for (size_t i = 0; (url = arguments_operand(survey->arguments, i)); i++) {
         if (text_starts(url->value, TEXT("file://")))
             add_word(survey, word_after(*url, strlen("file://")), EFFECT_READS);
-        else if (wget != (arguments_option(survey->arguments, "O") != NULL))
+        else if (named_after_url)
             add_word(survey, word_of(text_base_name(url->value)), EFFECT_WRITES);
     }
 }

@@ -87,7 +87,7 @@ struct draft {
     struct part *first, *last;   /* until draft_finish, `text` of each has only its length */
     VECTOR(size_t) offsets;      /* where each starts */
     VECTOR(const char *) braces; /* the { , and } that are not quoted */
-    unsigned flags;
+    unsigned flags, equals;
 };
 
 /* Adds text that is known only when the line runs. */

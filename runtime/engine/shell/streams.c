@@ -188,17 +188,19 @@ static void add_program_output(struct flow *flow, struct command *command)
         flow->gaps = true;
 }
 
-static const struct redirect *last_redirect(const struct command *command, int fd)
+static const struct redirect *last_redirect(const struct flow *flow, const struct command *command, int fd)
 {
     const struct redirect *last = NULL;
-    for (const struct redirect *redirect = command->redirects; redirect; redirect = redirect->next)
+    for (const struct redirect *redirect = command->redirects; redirect; redirect = redirect->next) {
+        scratch_charge(flow->scratch, 4);
         last = redirect->fd == fd ? redirect : last;
+    }
     return last;
 }
 
 static void add_command_output(struct flow *flow, struct command *command)
 {
-    const struct redirect *redirect = last_redirect(command, 1);
+    const struct redirect *redirect = last_redirect(flow, command, 1);
 
     if (!command->program) { /* it comes later in the line than what is asking */
         flow->gaps = true;
@@ -231,7 +233,7 @@ static void add_redirected(struct flow *flow, const struct command *command, con
         return;
     }
     int fd = redirect->kind == REDIRECT_DUPLICATE && target.length == 1 ? target.at[0] - '0' : path_descriptor(target);
-    const struct redirect *source = last_redirect(command, fd);
+    const struct redirect *source = last_redirect(flow, command, fd);
     if (fd >= 0 && source && source->kind >= REDIRECT_STRING)
         add_redirected(flow, command, source);
     else
@@ -242,7 +244,7 @@ static void add_redirected(struct flow *flow, const struct command *command, con
 static void add_input(struct flow *flow, const struct command *command, int fd)
 {
     for (bool own = true; command; command = command->parent) {
-        const struct redirect *redirect = own ? last_redirect(command, fd) : NULL;
+        const struct redirect *redirect = own ? last_redirect(flow, command, fd) : NULL;
         const struct command *placed = command->original ? command->original : command;
         const struct script *script = placed->script;
 

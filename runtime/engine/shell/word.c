@@ -1,6 +1,8 @@
 /* Reading one word: its quoting, and where its expansions are. */
 #include "engine/shell/parser.h"
 
+#define MOST_EQUALS 8U /* in a subscript, before the one that assigns */
+
 #define ENDS (BYTE_ENDS_WORD | BYTE_SPECIAL)
 #define QUOTING (BYTE_SPECIAL | BYTE_SPECIAL_IN_QUOTES)
 
@@ -114,8 +116,9 @@ static bool add_bracketed(struct parser *parser, struct draft *draft, const char
     struct text before = text_between(start, open);
 
     if (*open == '[') {
+        bool is_first = !(draft->flags & WORD_GLOB);
         draft->flags |= WORD_GLOB;
-        if (place == AS_ELEMENT ? before.length > 0 : place != AS_ASSIGNMENT || !is_name(before))
+        if (!is_first || (place == AS_ELEMENT ? before.length > 0 : place != AS_ASSIGNMENT || !is_name(before)))
             return false;
         skip_balanced(parser, '[', ']', false);
     } else if (draft->flags & WORD_ASSIGNMENT && open[-1] == '=') {
@@ -181,8 +184,7 @@ static bool read_special(struct parser *parser, struct draft *draft, const char 
             return false;
         break;
     case '=':
-        scratch_charge(parser->scratch, (size_t)(parser->at - start) / 64);
-        if (!(draft->flags & WORD_ASSIGNMENT) && assignment_name(text_between(start, parser->at + 1)).length)
+        if (draft->equals++ < MOST_EQUALS && assignment_name(text_between(start, parser->at + 1)).length)
             draft->flags |= WORD_ASSIGNMENT;
         break;
     default:
