@@ -11,8 +11,7 @@ bool reference_glob_matches(const char *pattern, const char *text);
 bool reference_path_matches(const char *pattern, const char *path);
 bool reference_contains(const char *needle, const char *text, bool ignore_case);
 
-/* False where the manual leaves the meaning open: an empty pattern, a class such as [], [a-] or [z-a], or one
- * that holds a slash in a pattern without **. */
+/* False where the manual leaves the meaning open: an empty pattern, or a class such as [], [a-] or [z-a]. */
 bool reference_defines(const char *pattern);
 
 #endif
