@@ -48,6 +48,9 @@ A='x y' B="$HOME" C= zap now
 2>&1 zap </dev/null now
 zap>/dev/null now 2>&1
 A=1 3<&0 B=2 zap now
+A\⏎=1 zap now
+$unset zap now
+${unset:-zap} now
 bash: A+=1 zap now
 bash: &>/dev/null zap now
 bash: {fd}>/dev/null zap now
@@ -149,6 +152,7 @@ true | # note⏎@command@
 { { @list@ } }
 if @list@ then :; fi
 if true; then @list@ fi
+i\⏎f true &\⏎& true; then @list@ f\⏎i
 if false; then :; else @list@ fi | cat
 if false; then :; elif @list@ then :; fi
 if false⏎then :⏎elif true⏎then⏎@lines@fi
@@ -201,6 +205,7 @@ echo $(⏎# it's )⏎@lines@)
 echo $(case x in x) @script@ ;; esac)
 $( @command@ >/dev/null) true
 x=$( @script@)
+echo "$\⏎( @script@)"
 x="$( @script@)" true
 export x=$( @script@)
 true >"out$( @command@ >/dev/null)"
@@ -255,6 +260,8 @@ eval 'true;' @word@
 eval eval 'true\;' ';' @word@
 command eval @word@
 A=1 eval @word@
+script=@word@; eval "$script"
+script=@word@; @sh@ -c "$script"
 (trap @word@ EXIT)
 (trap -- @word@ 0 INT; true)
 @sh@ <<'@end@'⏎@lines@@end@⏎
@@ -366,6 +373,7 @@ command @argv@
 command -- @argv@
 command command @argv@
 (exec @argv@)
+@f@() { "$@"; }; @f@ @argv@
 (A=1 exec @argv@ 2>&1)
 echo x | xargs @argv@
 echo x | xargs -r -n1 -L 1 @argv@
