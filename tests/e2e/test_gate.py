@@ -78,7 +78,7 @@ def test_the_reason_reaches_a_socket(world):
     world.policy(POLICY)
     code = (
         "import socket, subprocess; ours, theirs = socket.socketpair();"
-        "subprocess.run('wi' + 'pe disk', shell=True, stderr=theirs); print(ours.recv(999))"
+        "line = 'ksid epiw'[::-1]; subprocess.run(line, shell=True, stderr=theirs); print(ours.recv(999))"
     )
     with wrapped(world) as wrap:
         assert "Wiping is forbidden" in wrap.run(*python(code)).out
@@ -88,7 +88,7 @@ def test_a_full_stderr_does_not_stall_the_supervisor(world):
     world.policy(POLICY)
     code = (
         "import os, subprocess; _, full = os.pipe(); os.write(full, bytes(65536));"
-        "print(subprocess.run('wi' + 'pe disk', shell=True, stderr=full).returncode)"
+        "line = 'ksid epiw'[::-1]; print(subprocess.run(line, shell=True, stderr=full).returncode)"
     )
     with wrapped(world) as wrap:
         assert wrap.run(*python(code)).out == "126\n"
