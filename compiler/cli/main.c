@@ -26,6 +26,7 @@ struct mode {
 
 static const struct option_spec flags[FLAG_COUNT] = {
     [FLAG_JSON] = {"json", 0, NULL, "print the result as JSON"},
+    [FLAG_FORMAT] = {"format", 0, "NAME", "print the result in another format"},
     [FLAG_AGENT] = {"agent", 0, "NAME", "explain a call of this agent (default: wrapped)"},
     [FLAG_SESSION] = {"session", 0, "NAME", "explain or test calls of this session"},
     [FLAG_CWD] = {"cwd", 0, "DIR", "explain or test calls made in this folder"},
@@ -122,17 +123,6 @@ static void print_help(struct arena *arena, FILE *out)
           out);
 }
 
-__attribute__((format(printf, 2, 3))) static int wrong_call(const struct invocation *invocation, const char *format,
-                                                            ...)
-{
-    va_list args;
-    va_start(args, format);
-    diag_error(invocation->diag, NO_SPAN, "%s", arena_vprintf(invocation->arena, format, args));
-    va_end(args);
-    fputs("Try 'polc --help'.\n", stderr);
-    return STATUS_WRONG_CALL;
-}
-
 /* The words of a command that is not quoted look like options and operands of our own. */
 static const char *quoting_advice(const struct mode *mode)
 {
@@ -143,17 +133,17 @@ static int refuse_option(const struct invocation *invocation, int found, const c
 {
     int number = option_number(optopt);
     if (number < OPTION_COUNT && found == ':')
-        return wrong_call(invocation, "%s needs a value: %s", word, option_at(number)->value);
+        return cli_wrong_call(invocation, "%s needs a value: %s", word, option_at(number)->value);
     if (number < OPTION_COUNT)
-        return wrong_call(invocation, "--%s takes no value", option_at(number)->name);
+        return cli_wrong_call(invocation, "--%s takes no value", option_at(number)->name);
     if (optopt)
-        return wrong_call(invocation, "unknown option '-%c'%s", optopt, advice);
+        return cli_wrong_call(invocation, "unknown option '-%c'%s", optopt, advice);
 
     struct suggestion suggestion = {.word = arena_copy(invocation->arena, word, strcspn(word, "="))};
     for (number = 0; number < OPTION_COUNT; number++)
         suggest_consider(&suggestion, arena_printf(invocation->arena, "--%s", option_at(number)->name));
-    return wrong_call(invocation, "unknown option '%s'%s", suggestion.word,
-                      suggest_text(invocation->arena, &suggestion, advice));
+    return cli_wrong_call(invocation, "unknown option '%s'%s", suggestion.word,
+                          suggest_text(invocation->arena, &suggestion, advice));
 }
 
 /* ---- Running ---- */
@@ -186,13 +176,13 @@ static int run_mode(struct invocation *invocation, const struct mode *mode, char
 
     for (unsigned flag = 0; flag < FLAG_COUNT; flag++) {
         if (invocation->flags[flag] && flag != FLAG_JSON && !(mode->flags >> flag & 1))
-            return wrong_call(invocation, "--%s does not go with --%s", flags[flag].name, mode->option.name);
+            return cli_wrong_call(invocation, "--%s does not go with --%s", flags[flag].name, mode->option.name);
     }
     if (count < mode->least_operands)
-        return wrong_call(invocation, "too few arguments; the form is: polc %s", usage);
+        return cli_wrong_call(invocation, "too few arguments; the form is: polc %s", usage);
     if (count > mode->most_operands)
-        return wrong_call(invocation, "unexpected argument '%s'; the form is: polc %s%s", operands[mode->most_operands],
-                          usage, quoting_advice(mode));
+        return cli_wrong_call(invocation, "unexpected argument '%s'; the form is: polc %s%s",
+                              operands[mode->most_operands], usage, quoting_advice(mode));
     for (unsigned i = 0; i < count; i++)
         invocation->operands[i] = operands[i];
     return mode->run(invocation);
@@ -217,8 +207,8 @@ static int run(struct invocation *invocation, int argc, char **argv)
         if (number >= FIRST_FLAG) {
             invocation->flags[number - FIRST_FLAG] = option_at(number)->value ? optarg : "";
         } else if (mode) {
-            return wrong_call(invocation, "one thing at a time: --%s cannot follow --%s", modes[number].option.name,
-                              mode->option.name);
+            return cli_wrong_call(invocation, "one thing at a time: --%s cannot follow --%s", modes[number].option.name,
+                                  mode->option.name);
         } else {
             mode = &modes[number];
             invocation->argument = optarg;
@@ -227,7 +217,7 @@ static int run(struct invocation *invocation, int argc, char **argv)
     if (mode)
         return run_mode(invocation, mode, argv + optind, (unsigned)(argc - optind));
     if (argc > 1)
-        return wrong_call(invocation, "say what to do, such as -o FILE, --explain COMMAND or --test");
+        return cli_wrong_call(invocation, "say what to do, such as -o FILE, --explain COMMAND or --test");
     print_help(invocation->arena, stderr);
     return STATUS_WRONG_CALL;
 }

@@ -8,7 +8,16 @@
 enum { STATUS_OK, STATUS_FAILED, STATUS_WRONG_CALL };
 
 /* The options that vary a mode. */
-enum flag { FLAG_JSON, FLAG_AGENT, FLAG_SESSION, FLAG_CWD, FLAG_YES, FLAG_DRY_RUN, FLAG_COUNT };
+enum flag {
+    FLAG_JSON,
+    FLAG_FORMAT,
+    FLAG_AGENT,
+    FLAG_SESSION,
+    FLAG_CWD,
+    FLAG_YES,
+    FLAG_DRY_RUN,
+    FLAG_COUNT,
+};
 
 enum { MAX_OPERANDS = 2 };
 
@@ -31,6 +40,15 @@ mode_runner mode_init;
 mode_runner mode_list;
 
 /* ---- What modes share ---- */
+
+/* Says what is wrong with the command line, and returns STATUS_WRONG_CALL. */
+int cli_wrong_call(const struct invocation *invocation, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_OWN };
+
+/* What --json and --format ask of a mode whose one further format is named `own`. Reports a wrong call and returns
+ * false. */
+bool cli_choose_format(const struct invocation *invocation, const char *own, enum format *out);
 
 /* Compiles the POLICY operand, and is good if `policy` is set. Under --json it also says if a review is needed. */
 struct compilation cli_compile(const struct invocation *invocation);

@@ -7,6 +7,35 @@
 #include <errno.h>
 #include <string.h>
 
+int cli_wrong_call(const struct invocation *invocation, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    diag_error(invocation->diag, NO_SPAN, "%s", arena_vprintf(invocation->arena, format, args));
+    va_end(args);
+    fputs("Try 'polc --help'.\n", stderr);
+    return STATUS_WRONG_CALL;
+}
+
+bool cli_choose_format(const struct invocation *invocation, const char *own, enum format *out)
+{
+    const char *const names[] = {[FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_OWN] = own};
+    const char *asked = invocation->flags[FLAG_FORMAT];
+    bool json = invocation->flags[FLAG_JSON] != NULL;
+
+    *out = json ? FORMAT_JSON : FORMAT_TEXT;
+    if (!asked || strcmp(asked, names[*out]) == 0)
+        return true;
+    for (*out = FORMAT_TEXT; !json && *out <= FORMAT_OWN; ++*out)
+        if (strcmp(asked, names[*out]) == 0)
+            return true;
+    if (json)
+        cli_wrong_call(invocation, "--json does not go with --format %s", asked);
+    else
+        cli_wrong_call(invocation, "unknown format '%s'; here it is text, json or %s", asked, own);
+    return false;
+}
+
 static void print_review_needed(const struct loader *loader)
 {
     json_t *includes = json_array();
