@@ -18,6 +18,7 @@ programs += {
     'dependencies': [
       audit,
       cli,
+      eval_input,
       policy_loader,
       wrap,
     ],

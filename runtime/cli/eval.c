@@ -13,8 +13,6 @@
 
 enum {
     READ_SIZE = 64 * 1024,
-    LINE_LIMIT_MIB = 16,
-    LINE_LIMIT = LINE_LIMIT_MIB * 1024 * 1024,
     KEPT_ANSWERS = 256,
 };
 
@@ -28,12 +26,7 @@ struct kept_answer {
 struct evaluator {
     struct rules rules;
     struct rules_scratch scratch;
-    const char *home, *cwd, *root;
-
-    /* The latest folder that a call named, and its project. */
-    struct arena places;
-    const char *named_cwd, *call_cwd, *call_root;
-
+    struct eval_places places;
     struct kept_answer answers[KEPT_ANSWERS];
 };
 
@@ -93,49 +86,11 @@ static void print_verdict(struct evaluator *evaluator, const struct polrt_verdic
     puts(kept->line);
 }
 
-/* `folder` from `base`, without dots and spare slashes. It need not exist on this machine. */
-static const char *absolute_folder(struct arena *arena, const char *base, const char *folder)
-{
-    char *parts = arena_printf(arena, "%s/%s", folder[0] == '/' ? "" : base, folder), *rest;
-    char *clean = arena_alloc(arena, strlen(parts) + 1, 1), *end = clean;
-
-    for (const char *part = strtok_r(parts, "/", &rest); part; part = strtok_r(NULL, "/", &rest)) {
-        if (strcmp(part, "..") == 0) {
-            end = end == clean ? clean : strrchr(clean, '/');
-            *end = '\0';
-        } else if (strcmp(part, ".") != 0) {
-            end = stpcpy(stpcpy(end, "/"), part);
-        }
-    }
-    return end == clean ? "/" : clean;
-}
-
-static void place_call(struct evaluator *evaluator, struct polrt_call *call)
-{
-    call->home = evaluator->home;
-    if (!call->cwd || !call->cwd[0]) {
-        call->cwd = evaluator->cwd;
-        call->project_root = evaluator->root;
-        return;
-    }
-    if (!evaluator->named_cwd || strcmp(evaluator->named_cwd, call->cwd) != 0) {
-        struct arena *places = &evaluator->places;
-        arena_free(places);
-        evaluator->named_cwd = arena_strdup(places, call->cwd);
-        evaluator->call_cwd = absolute_folder(places, evaluator->cwd, call->cwd);
-        evaluator->call_root = place_project_root(places, evaluator->call_cwd);
-    }
-    call->cwd = evaluator->call_cwd;
-    call->project_root = evaluator->call_root;
-}
-
 static void answer(struct evaluator *evaluator, const char *line, size_t length)
 {
     struct eval_input input = {0};
-    if (length > LINE_LIMIT) {
-        print_error(arena_printf(&input.arena, "the line is longer than %d MiB", LINE_LIMIT_MIB));
-    } else if (eval_input_read(&input, line, length)) {
-        place_call(evaluator, &input.call);
+    if (eval_input_read(&input, line, length)) {
+        eval_place_call(&evaluator->places, &input.call);
         print_verdict(evaluator, rules_decide(&evaluator->rules, &evaluator->scratch, &input.call));
     } else {
         print_error(input.error);
@@ -147,7 +102,7 @@ static void answer(struct evaluator *evaluator, const char *line, size_t length)
 static bool answer_all(struct evaluator *evaluator)
 {
     AUTO_ARENA struct arena arena = {0};
-    char *buffer = arena_alloc(&arena, LINE_LIMIT + 1 + READ_SIZE, 1);
+    char *buffer = arena_alloc(&arena, EVAL_LINE_LIMIT + 1 + READ_SIZE, 1);
     size_t held = 0;
 
     while (fflush(stdout) == 0) {
@@ -168,7 +123,7 @@ static bool answer_all(struct evaluator *evaluator)
             answer(evaluator, line, (size_t)(newline - line));
 
         /* Of a line that is too long, only enough is kept to show that it is. */
-        held = end - line > LINE_LIMIT ? LINE_LIMIT + 1 : (size_t)(end - line);
+        held = end - line > EVAL_LINE_LIMIT ? EVAL_LINE_LIMIT + 1 : (size_t)(end - line);
         if (line != buffer)
             memmove(buffer, line, held);
     }
@@ -179,15 +134,16 @@ static int evaluate(const char *policy)
 {
     AUTO_ARENA struct arena arena = {0};
     struct evaluator *evaluator = ARENA_NEW(&arena, struct evaluator, 1);
-    evaluator->home = place_home(&arena);
-    evaluator->cwd = place_cwd(&arena);
-    if (!evaluator->cwd) {
+    struct eval_places *places = &evaluator->places;
+    places->home = place_home(&arena);
+    places->cwd = place_cwd(&arena);
+    if (!places->cwd) {
         cli_error("cannot find the current folder: %s", strerror(errno));
         return CLI_FAILURE;
     }
-    evaluator->root = place_project_root(&arena, evaluator->cwd);
+    places->root = place_project_root(&arena, places->cwd);
 
-    struct rules_choice choice = rules_choose(&arena, policy, evaluator->root);
+    struct rules_choice choice = rules_choose(&arena, policy, places->root);
     choice.floor = NULL;
     if (!rules_load(&choice, (struct policy_options){0}, &evaluator->rules))
         return CLI_FAILURE;
@@ -200,7 +156,7 @@ static int evaluate(const char *policy)
         free(evaluator->answers[i].message);
         free(evaluator->answers[i].line);
     }
-    arena_free(&evaluator->places);
+    arena_free(&places->arena);
     rules_scratch_free(&evaluator->scratch);
     rules_unload(&evaluator->rules);
     return finished ? 0 : CLI_FAILURE;

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/display.h"
+#include "base/places.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -106,6 +107,10 @@ static bool read_member(struct eval_input *input, const char *key, json_t *value
 
 bool eval_input_read(struct eval_input *input, const char *line, size_t length)
 {
+    if (length > EVAL_LINE_LIMIT) {
+        input->error = arena_printf(&input->arena, "the line is longer than %d MiB", EVAL_LINE_LIMIT >> 20);
+        return false;
+    }
     const size_t mark = strlen(BYTE_ORDER_MARK);
     size_t start = length >= mark && memcmp(line, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
 
@@ -133,4 +138,39 @@ void eval_input_free(struct eval_input *input)
 {
     json_decref(input->object);
     arena_free(&input->arena);
+}
+
+/* `folder` from `base`, without dots and spare slashes. It need not exist on this machine. */
+static const char *absolute_folder(struct arena *arena, const char *base, const char *folder)
+{
+    char *parts = arena_printf(arena, "%s/%s", folder[0] == '/' ? "" : base, folder), *rest;
+    char *clean = arena_alloc(arena, strlen(parts) + 1, 1), *end = clean;
+
+    for (const char *part = strtok_r(parts, "/", &rest); part; part = strtok_r(NULL, "/", &rest)) {
+        if (strcmp(part, "..") == 0) {
+            end = end == clean ? clean : strrchr(clean, '/');
+            *end = '\0';
+        } else if (strcmp(part, ".") != 0) {
+            end = stpcpy(stpcpy(end, "/"), part);
+        }
+    }
+    return end == clean ? "/" : clean;
+}
+
+void eval_place_call(struct eval_places *places, struct polrt_call *call)
+{
+    call->home = places->home;
+    if (!call->cwd || !call->cwd[0]) {
+        call->cwd = places->cwd;
+        call->project_root = places->root;
+        return;
+    }
+    if (!places->named_cwd || strcmp(places->named_cwd, call->cwd) != 0) {
+        arena_free(&places->arena);
+        places->named_cwd = arena_strdup(&places->arena, call->cwd);
+        places->call_cwd = absolute_folder(&places->arena, places->cwd, call->cwd);
+        places->call_root = place_project_root(&places->arena, places->call_cwd);
+    }
+    call->cwd = places->call_cwd;
+    call->project_root = places->call_root;
 }

@@ -1,13 +1,19 @@
 # The messages that every subcommand shares.
 cli = declare_dependency(link_with: static_library('cli', 'cli.c', dependencies: base), dependencies: base)
 
+# Calls as JSON Lines, which polc reads too.
+eval_input_needs = [base, engine, jansson]
+eval_input = declare_dependency(
+  link_with: static_library('eval_input', 'eval_input.c', dependencies: eval_input_needs),
+  dependencies: eval_input_needs,
+)
+
 # main, and a file for each subcommand.
 polrt_sources = files(
   'approvals.c',
   'audit.c',
   'doctor.c',
   'eval.c',
-  'eval_input.c',
   'main.c',
   'wrap.c',
 )
