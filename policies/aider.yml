@@ -18,7 +18,8 @@ expose:
     - ~/.local/share/pipx/venvs/aider-chat
 
 env:
-  allowed: ["AIDER_*", ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY]
+  allowed: ["AIDER_*", ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY,
+            GROQ_API_KEY, MISTRAL_API_KEY, XAI_API_KEY, AZURE_API_KEY]
 
 # aider hands each command to the shell as it is, and runs no shell for itself. So nothing needs a grant.
 tests:

@@ -10,7 +10,8 @@ expose:
   read: [~/.agents, ~/Cline, ~/Documents/Cline]
 
 env:
-  allowed: ["CLINE_*", ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, GEMINI_API_KEY]
+  allowed: ["CLINE_*", ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY,
+            GROQ_API_KEY, MISTRAL_API_KEY, XAI_API_KEY]
 
 # These only grant, and so matter only under default deny. Cline puts nothing round the model's command.
 policies:

@@ -10,8 +10,8 @@ expose:
   read: [~/.opencode, ~/.agents, /etc/opencode]
 
 env:
-  allowed: ["OPENCODE_*", ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, GEMINI_API_KEY,
-            GOOGLE_GENERATIVE_AI_API_KEY]
+  allowed: ["OPENCODE_*", ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY,
+            GROQ_API_KEY, MISTRAL_API_KEY, XAI_API_KEY, GOOGLE_GENERATIVE_AI_API_KEY]
 
 # OpenCode hands the model's command to the shell as it is, and runs no shell for itself. So nothing needs a grant.
 tests:

@@ -104,7 +104,7 @@ def openai_chat_events(call: Call | None) -> list[Json]:
 
 
 def gemini_events(call: Call | None) -> list[Json]:
-    said = {"functionCall": {"name": call.tool, "args": call.arguments}} if call else {"text": LAST_WORDS}
+    said: Json = {"functionCall": {"name": call.tool, "args": call.arguments}} if call else {"text": LAST_WORDS}
     return [{"candidates": [{"content": {"role": "model", "parts": [said]}, "finishReason": "STOP"}]}]
 
 
@@ -118,13 +118,13 @@ DIALECTS: dict[str, Callable[[Call | None], list[Json]]] = {
 
 
 class Model(ThreadingMixIn, HTTPServer):
-    """Serves from the moment it is made. `heard` has the agent's report on each command that it has answered."""
+    """Serves from the moment it is made. `heard` has the agent's report on each step that it has answered."""
 
     daemon_threads = True
 
-    def __init__(self, commands: list[str]) -> None:
+    def __init__(self, script: list[str | dict[str, Json]]) -> None:
         super().__init__(("127.0.0.1", 0), Exchange)
-        self.commands = commands
+        self.script = script
         self.heard: list[str] = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -133,11 +133,13 @@ class Model(ThreadingMixIn, HTTPServer):
         shell = next((name for name in SHELLS if name in tools), None)
         if not shell:  # a request on the side, such as for a title
             return None
-        self.heard = so_far[: len(self.commands)]
+        self.heard = so_far[: len(self.script)]
         step = len(so_far)
-        if step < len(self.commands):
-            return Call(f"step_{step}", shell, SHELLS[shell](self.commands[step]))
-        return FAREWELL if step == len(self.commands) and FAREWELL.tool in tools else None
+        if step >= len(self.script):
+            return FAREWELL if step == len(self.script) and FAREWELL.tool in tools else None
+        wanted = self.script[step]
+        choices = {shell: SHELLS[shell](wanted)} if isinstance(wanted, str) else wanted
+        return next((Call(f"step_{step}", name, choices[name]) for name in choices if name in tools), None)
 
 
 class Exchange(BaseHTTPRequestHandler):
