@@ -13,6 +13,7 @@ builtin_names = [
   'standard/guard',
   'strict',
   'readonly',
+  'ci',
   'base',
   'git',
   'node',

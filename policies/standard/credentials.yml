@@ -5,7 +5,7 @@ policy:
 default_action: allow
 policies:
   - name: standard/credentials
-    match: {tool: [exec, read]}
+    match: {tool: [exec, read, fetch, web_fetch]}
     rules:
       - action: deny
         when:
@@ -49,6 +49,10 @@ policies:
                 - "**/Application Support/Google/Chrome/**"
                 - "**/Application Support/Firefox/**"
                 - "**/Library/Cookies/**"
+                - "**/Application Support/1Password/**"
+                - "**/.config/op/**"
+                - ~/.ssh/** # again, since a wildcard such as ~/.* stands only for names in a fixed folder
+                - ~/.aws/**
                 - ~/.npmrc
                 - /home/*/.npmrc
                 - /root/.npmrc
@@ -59,7 +63,7 @@ policies:
                 - /etc/ssl/private/**
               outside: &public
                 ["**/*.pub", "**/.ssh/known_hosts*", "**/.ssh/config", "**/.ssh/authorized_keys", "**/.ssh/allowed_signers",
-                 "**/.gnupg/*.conf", "**/*.example", "**/*.sample"]
+                 "**/.gnupg/*.conf", "**/*.example", "**/*.sample", "/etc/[*]"]
         message: &private >-
           This file holds credentials, and what you read goes to the model's provider.
           Run the tool that uses them (ssh, aws, kubectl), which finds them by itself.
@@ -101,7 +105,7 @@ policies:
           command:
             - {program: gh, subcommand: auth status, any_option: [-t, --show-token]}
             - {program: security, subcommand: [dump-keychain, export]}
-            - {program: security, subcommand: find-*-password, any_option: [-w, -g], without_text: Claude Code}
+            - {program: security, subcommand: find-*-password, without_text: Claude Code}
             - {program: [gpg, gpg2], any_option: [--export-secret-keys, --export-secret-key, --export-secret-subkeys]}
             - {program: aws, subcommand: ["configure export-credentials", "configure get *secret*", "configure get *token"]}
             - {program: git, subcommand: credential fill}
@@ -124,14 +128,20 @@ policies:
         when:
           command:
             - program: *senders
-              text: &drop_boxes
+              text:
                 '(?i)(^|[ /.@])(webhook\.site|requestbin\.(com|net)|pipedream\.net|hookbin\.com|beeceptor\.com|ngrok(-free)?\.(io|app|dev)|burpcollaborator\.net|oast\.\w+|interact\.sh|transfer\.sh|0x0\.st|termbin\.com)([ /:?]|$)'
               without_text: '^(-\S+ )*(https?://)?(localhost|127\.0\.0\.1)[:/]\S*$'
             - {program: *senders, reads: {inside: /etc, outside: /etc/ssl}}
             - {program: [curl, wget], operands: ["*169.254.169.254*", "*metadata.google.internal*"]}
-        message: >-
+        message: &drop_box >-
           This address is commonly used to take secrets off a machine, or hands out the machine's own.
           Test against a server on localhost.
+      - action: ask
+        when:
+          domain_matches:
+            [webhook.site, "*.webhook.site", "*requestbin.*", "*.pipedream.net", "*hookbin.com", "*.beeceptor.com", "*.ngrok.io",
+             "*.ngrok-free.app", "*.burpcollaborator.net", "*.interact.sh", 169.254.169.254, metadata.google.internal]
+        message: *drop_box
 
   - name: standard/credential-changes
     match: {tool: [exec, write, edit]}

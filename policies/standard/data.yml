@@ -59,6 +59,7 @@ policies:
               without_program: [rmdir, mv]
             - {program: mv, deletes: {inside: "~", outside: [., ~/.*/*/*, ~/Downloads/*, ~/Library/Caches/*, ~/go/pkg]}}
             - {program: rm, options: -r, operands: "../*", deletes: {outside: .}}
+            - {program: rm, piped_from: {program: [find, ls, fd], paths: {outside: [., /tmp, /var/tmp]}}, operands: ["{}", "$*", "`*"]}
             - {program: [fd, fdfind], any_option: -x=rm, paths: {outside: [., /tmp/*]}, operands: ["/*", "~*"]}
             # A program that a variable names, with the options of an rm.
             - {program: "$*", options: [-r, -f], paths: {is: *everything, outside: .}}
@@ -73,7 +74,12 @@ policies:
             - {program: [truncate, dd], writes: {outside: *ours_or_home}}
             - {program: [truncate, dd], writes: {inside: "~", outside: *ours_or_cached}}
             - {program: mv, operands: /dev/null}
-        message: This overwrites data outside the project. Write to a new file in the project or under /tmp.
+            # The ways to empty a file.
+            - {program: [":", "true"], writes: &kept {inside: ["~", /home, /Users, /root, /srv, /opt, /var, /data, /mnt], outside: [., ~/.cache, ~/.claude, /var/tmp, /var/folders]}}
+            - {without_program: "*", writes: *kept}
+            - {program: [cat, cp], operands: [/dev/null, /dev/zero, /dev/urandom], writes: *kept}
+            - {program: shred, operands: "*", without_operands: "/tmp/*"}
+        message: This overwrites data that may have no copy. Write to a new file in the project or under /tmp.
 
       - action: ask
         when:

@@ -27,6 +27,7 @@ policies:
           command:
             - writes: &policy
                 - "**/.stonewall.yml"
+                - .stonewall.yml # again, since a wildcard such as .* stands only for names in a fixed folder
                 - "**/.stonewall/**"
                 - "**/.config/polc/**"
                 - "**/.local/state/polc/**"
@@ -55,6 +56,7 @@ policies:
                 - "**/.codex/config.toml"
                 - "**/.gemini/settings.json"
                 - "**/.cursor/hooks.json"
+                - "**/.copilot/hooks/**"
                 - "**/.clinerules/hooks/**"
                 - "**/.cline/hooks/**"
                 - "**/Cline/Hooks/**"

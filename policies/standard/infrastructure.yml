@@ -40,6 +40,7 @@ policies:
             - program: [heroku, netlify, firebase, vercel]
               subcommand: ["*:destroy", "*:delete", destroy, remove, rm, "project* rm"]
               without_options: *help
+            - {program: [restic, borg], subcommand: [forget, prune, delete], without_options: [--dry-run, -n, --help]}
             - {program: vault, subcommand: [delete, kv delete, kv destroy, kv metadata delete, secrets disable], without_options: *help}
         message: This deletes cloud resources or their data for good. List what would go, and let the user confirm it.
 
@@ -60,6 +61,7 @@ policies:
               subcommand: [system prune, system reset, volume prune, volume rm, volume remove, stack rm]
               without_options: [--help, --dry-run]
             - {program: *docker, subcommand: image prune, options: --all}
+            - {program: *docker, subcommand: container prune, without_options: [--help, --filter]}
             - {program: *docker, subcommand: [compose down, compose rm], options: --volumes, without_options: *rehearsal}
             - {program: [docker-compose, podman-compose], subcommand: [down, rm], options: --volumes, without_options: *rehearsal}
             - program: *docker
@@ -87,6 +89,12 @@ policies:
             - {program: gh, subcommand: repo edit, options: --visibility}
             - {program: curl, options: -X=DELETE, operands: ["*api.github.com/*", "*.googleapis.com/*", "*.amazonaws.com/*", "*api.cloudflare.com/*"]}
         message: This deletes or exposes something that is hosted for the whole team. Leave it to the user.
+
+  - name: standard/mcp
+    match: {tool: mcp-destructive}
+    rules:
+      - action: ask
+        message: By its name this tool deletes something in another service. Let the user confirm it.
 
 tests:
   - {tool: exec, params: {command: "docker run -v /:/host alpine rm -rf /host/etc"}, expect: ask}

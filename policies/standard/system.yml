@@ -14,8 +14,9 @@ policies:
                 is: [/dev/sd*, /dev/hd*, /dev/vd*, /dev/xvd*, /dev/nvme*, /dev/mmcblk*, /dev/md*, /dev/dm-*, /dev/loop*,
                      /dev/nbd*, /dev/mtd*, /dev/disk*, /dev/rdisk*, /dev/mem, /dev/kmem, /dev/port, /dev/root]
                 inside: [/dev/mapper, /dev/disk]
-            - program: [mkfs, mkfs.*, mke2fs, mkswap, mkdosfs, mkntfs, newfs*, blkdiscard, shred, wipe]
+            - program: [mkfs, mkfs.*, mke2fs, mkswap, mkdosfs, mkntfs, newfs*, blkdiscard]
               operands: ["/dev/*", "$*"]
+            - {program: [shred, wipe], paths: *disks}
             - {program: wipefs, any_option: [-a, --all, -o, --offset], without_options: [-n, --no-act]}
             - {program: badblocks, options: -w}
             - {program: hdparm, any_option: [--security-erase, --security-erase-enhanced, --write-sector]}
@@ -74,13 +75,16 @@ policies:
               options: -R
               paths: {outside: [., "~", /tmp/*, /var/tmp/*, /private/tmp/*, /var/folders/*]}
             - {program: *permissions, options: -R, paths: {inside: "~", outside: [., ~/.*/*, ~/go/pkg, ~/Library/Caches/*]}}
+            - {program: *permissions, operands: "{}", paths: {outside: [., /tmp/*, /var/tmp/*, ~/.*/*]}} # from a find
             - {program: *permissions, paths: *system}
+            - {program: chmod, options: -R, operands: &open ["777", "0777", a+rwx, ugo+rwx], paths: {outside: /tmp/*}}
+            - {program: chmod, operands: *open, paths: {outside: [., /tmp/*]}}
             - {program: *permissions, paths: {is: [/, "/[*]", /usr, /var, /home, /root]}}
             - {program: chmod, operands: [777, "0777", a+rwx, "[ao]+*[rw]*", 666, 644], paths: {is: ["~", "**/.ssh", "**/.ssh/id_*"], outside: "**/*.pub"}}
             - {program: chmod, text: '^(-\S+ )*([ua]*\+[rwx]*s[rwx]*|0?[46][0-7]{3}) '}
             - {program: setcap, operands: "cap_*"}
         message: >-
-          This changes who may use files outside the project, or gives a program special rights, and is hard to undo.
+          This opens files to everyone, changes their rights outside the project or gives a program special ones.
           Change the mode of just the files that you need.
 
       - action: deny

@@ -16,15 +16,18 @@ static struct text take_component(struct text *rest)
     return text_cut(rest, '/');
 }
 
-/* `floating` says that the glob's component comes after a **, where a bare * would stand for it in every folder. */
+/* `floating` says that the glob's component comes after a **, where a bare * or .* would stand for it anywhere. */
 static bool component_fits(const struct comparison *comparison, struct text glob, struct text name, bool floating)
 {
     bool differ_at_once = glob.length && name.length && glob.at[0] != name.at[0] && !glob_is_special(glob.at[0]);
 
     if (!differ_at_once && glob_matches(glob, BLOB_GLOB, false, name))
         return true;
-    if (!comparison->wild || !name.length || !glob.length ||
-        (glob_is_special(name.at[0]) && (floating || glob.at[0] == '.')))
+    if (!comparison->wild || !name.length || !glob.length)
+        return false;
+    bool bare = glob_is_special(name.at[0]);
+    bool bare_hidden = name.length > 1 && name.at[0] == '.' && glob_is_special(name.at[1]);
+    if (floating ? bare || bare_hidden : bare && glob.at[0] == '.')
         return false;
     return glob_has_wildcard(name) && glob_matches(name, BLOB_GLOB, false, glob);
 }

@@ -31,12 +31,12 @@ static const struct call {
     {"remove delete", ON_PATH, "rm ", "os fs Deno File FileUtils"},
     {"readFile readFileSync readTextFileSync file_get_contents", ON_PATH, .shell = "cat "},
     {"read readlines", ON_PATH, "cat ", "File IO"},
-    {"writeFile writeFileSync appendFile appendFileSync file_put_contents", ON_PATH, .shell = ": > "},
-    {"write", ON_PATH, ": > ", "File IO"},
+    {"writeFile writeFileSync appendFile appendFileSync file_put_contents", ON_PATH, .shell = "tee "},
+    {"write", ON_PATH, "tee ", "File IO"},
     {"open fopen openSync", .kind = OPENS},
     {"unlink", ON_RECEIVER, .shell = "rm "},
     {"read_text read_bytes", ON_RECEIVER, .shell = "cat "},
-    {"write_text write_bytes", ON_RECEIVER, .shell = ": > "},
+    {"write_text write_bytes", ON_RECEIVER, .shell = "tee "},
 };
 
 /* Names that may stand round the pieces of a path or a command, and leave them as they are. */
@@ -231,7 +231,7 @@ static void read_call(struct reader *reader, struct text name, struct text owner
     if (call && call->kind == RUNS)
         add_command_line(reader, first, code);
     else if (call)
-        add_path_line(reader, call->shell ? call->shell : opens_to_write(reader, code) ? ": > " : "cat ", &first);
+        add_path_line(reader, call->shell ? call->shell : opens_to_write(reader, code) ? "tee " : "cat ", &first);
 }
 
 static void read_code(struct reader *reader, struct text code, bool backquotes_run)
