@@ -32,7 +32,8 @@ void scope_assign(polrt_scratch *scratch, struct scope *scope, const struct word
             continue;
         struct word *value = scratch_alloc(scratch, sizeof *value);
         *value = word_after(word, name.length + 1);
-        bool plain = word.value.at[name.length] == '=' && !text_starts(value->value, TEXT("("));
+        bool is_array = word.raw.length > name.length && text_starts(text_after(word.raw, name.length), TEXT("=("));
+        bool plain = word.value.at[name.length] == '=' && !is_array;
         scope_bind(scratch, scope, name, value, plain && value->value.length <= LONGEST_VALUE);
     }
 }
