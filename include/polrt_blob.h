@@ -44,9 +44,11 @@ enum blob_section {
 
 /* Work that the engine can skip when no rule needs it. */
 enum blob_use {
-    BLOB_USES_PIPES = 1 << 0, /* a stopping pattern has a | */
-    BLOB_USES_PATHS = 1 << 1, /* a stopping rule could apply to the target of a redirection */
-    BLOB_USES_TEXT = 1 << 2,  /* there are command globs, substrings or regexes */
+    BLOB_USES_PIPES = 1 << 0,        /* a stopping pattern has a | */
+    BLOB_USES_PATHS = 1 << 1,        /* a stopping rule could apply to the target of a redirection */
+    BLOB_USES_TEXT = 1 << 2,         /* there are command globs, substrings or regexes */
+    BLOB_USES_CODE_SOURCES = 1 << 3, /* a condition has runs_output_of */
+    BLOB_USES_ANY_OPERAND = 1 << 4,  /* one is led to by `paths`, whatever is done to them */
 };
 
 struct blob_header {
@@ -208,8 +210,24 @@ enum blob_relation { BLOB_ITSELF, BLOB_PIPED_FROM, BLOB_PIPED_INTO, BLOB_RUNS_OU
 struct blob_condition {
     struct blob_range patterns; /* by field */
     uint32_t descendants;
-    uint32_t relation; /* enum blob_relation */
+    uint16_t relation; /* enum blob_relation */
+    uint16_t needs;    /* what a command must do or have for it to hold */
 };
+
+/* That the command touches some path in the way of this field, from BLOB_PATHS to BLOB_DELETES. */
+#define BLOB_NEEDS_EFFECT(field) (1U << ((field)-BLOB_PATHS))
+/* That it runs some command's output. */
+#define BLOB_NEEDS_CODE_SOURCE (1U << 4)
+
+/* The `detail` of a condition's path glob tells how two of its components begin, as two numbers below 64. A path that
+ * has no such components need not be compared with it. The low byte is for a component that a leading wildcard in
+ * the path is not taken to stand for. */
+#define BLOB_ANY_ONSET 63U
+
+static inline uint32_t blob_onset(const char *component, size_t length)
+{
+    return ((uint8_t)component[0] * 11U + (length > 1 ? (uint8_t)component[1] : 0U)) % BLOB_ANY_ONSET;
+}
 
 /* What is looked up. Each kind has an index of its own. */
 enum blob_subject {

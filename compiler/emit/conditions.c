@@ -53,6 +53,22 @@ static const char *summary_of(struct arena *arena, const struct condition *condi
     return summary;
 }
 
+static uint32_t onsets_of(struct text glob, enum blob_form form)
+{
+    uint32_t exclusive = BLOB_ANY_ONSET, other = BLOB_ANY_ONSET;
+
+    for (bool floating = false; glob.length && form != BLOB_ABOVE;) {
+        struct text component = text_cut(&glob, '/');
+        floating |= text_equal(component, TEXT("**"));
+        if (!component.length || glob_is_special(component.at[0]) ||
+            (component.length > 1 && glob_is_special(component.at[1])))
+            continue;
+        bool is_exclusive = exclusive == BLOB_ANY_ONSET && (floating || component.at[0] == '.');
+        *(is_exclusive ? &exclusive : &other) = blob_onset(component.at, component.length);
+    }
+    return exclusive | other << 8;
+}
+
 /* Sets the pattern's flags, and returns the glob for what follows its starting folder: nothing, or a slash and more. */
 static struct text read_path_term(struct tables *tables, struct blob_pattern *pattern, struct item item)
 {
@@ -75,6 +91,7 @@ static struct text read_path_term(struct tables *tables, struct blob_pattern *pa
     }
     if (!glob_has_wildcard(text_between(clean, end)))
         pattern->flags |= BLOB_PLAIN;
+    pattern->detail = onsets_of(text_between(clean, end), pattern->form);
     return text_between(clean, end);
 }
 
@@ -92,13 +109,28 @@ static void emit_term(struct tables *tables, const struct term *term)
     emit_pattern(tables, pattern, term->item, text);
 }
 
+/* A grant's paths are about all that a command touches, which may be nothing. */
+static uint16_t needs_of(const struct condition *condition, bool stops)
+{
+    unsigned needs = 0;
+
+    for (size_t i = 0; stops && i < condition->terms.count; i++)
+        if (condition->terms.items[i].field >= BLOB_PATHS && condition->terms.items[i].field <= BLOB_DELETES)
+            needs |= BLOB_NEEDS_EFFECT(condition->terms.items[i].field);
+    for (size_t i = 0; i < condition->nested.count; i++)
+        if (condition->nested.items[i].relation == BLOB_RUNS_OUTPUT_OF)
+            needs |= BLOB_NEEDS_CODE_SOURCE;
+    return (uint16_t)needs;
+}
+
 static uint32_t emit_condition(struct tables *tables, const struct condition *condition)
 {
     uint32_t number = (uint32_t)tables->conditions.count;
     struct blob_range patterns = {(uint32_t)tables->patterns.count, (uint32_t)condition->terms.count};
 
-    LIST_PUSH(tables->arena, &tables->conditions, (struct blob_condition){patterns, 0, condition->relation});
-    for (enum blob_field field = BLOB_PROGRAM; field < BLOB_FIELD_COUNT; field++)
+    LIST_PUSH(tables->arena, &tables->conditions,
+              (struct blob_condition){patterns, .relation = (uint16_t)condition->relation});
+    for (unsigned field = BLOB_PROGRAM; field < BLOB_FIELD_COUNT; field++)
         for (size_t i = 0; i < condition->terms.count; i++)
             if (condition->terms.items[i].field == field)
                 emit_term(tables, &condition->terms.items[i]);
@@ -139,6 +171,7 @@ static void route_condition(struct tables *tables, uint32_t target, struct blob_
         for (uint32_t i = patterns.first; i < patterns.first + patterns.count; i++)
             if (tables->patterns.items[i].field == leads[lead] && tables->patterns.items[i].form != BLOB_OUTSIDE)
                 route_by_pattern(tables, subject, target, i);
+        tables->header.uses |= leads[lead] == BLOB_PATHS ? BLOB_USES_ANY_OPERAND : 0;
         if (subject == BLOB_SUBJECT_TOUCHED)
             LIST_PUSH(tables->arena, &tables->path_conditions, target);
         return;
@@ -146,7 +179,7 @@ static void route_condition(struct tables *tables, uint32_t target, struct blob_
     route_begin(tables, BLOB_SUBJECT_PROGRAM, target);
 }
 
-void emit_conditions(struct tables *tables, const condition_list *conditions, bool routed)
+void emit_conditions(struct tables *tables, const condition_list *conditions, bool stops, bool routed)
 {
     uint32_t first = (uint32_t)tables->patterns.count;
 
@@ -158,6 +191,9 @@ void emit_conditions(struct tables *tables, const condition_list *conditions, bo
     for (uint32_t i = 0; i < conditions->count; i++) {
         uint32_t number = emit_condition(tables, &conditions->items[i]);
         tables->patterns.items[first + i].detail = number;
+        tables->conditions.items[number].needs = needs_of(&conditions->items[i], stops);
+        tables->header.uses |=
+            tables->conditions.items[number].needs & BLOB_NEEDS_CODE_SOURCE ? BLOB_USES_CODE_SOURCES : 0;
         if (routed)
             route_condition(tables, first + i, tables->conditions.items[number].patterns);
     }

@@ -5,11 +5,17 @@
 /* Escapes that stand alone, and so merely end a literal. Others, such as \x41 and \Q, take in what follows. */
 #define LONE_ESCAPES "AbBdDhHnrRsStvVwWzZ"
 
+/* One digit alone is a back reference. */
+static bool is_lone_escape(const char *letter)
+{
+    return is_digit(*letter) ? *letter != '0' && !is_digit(letter[1]) : strchr(LONE_ESCAPES, *letter) != NULL;
+}
+
 /* No verbs, comments or extended mode, and no escape that reaches further than one letter. */
 static bool is_understood(struct text regex)
 {
     for (const char *at = regex.at; at < text_end(regex); at++) {
-        if (*at == '\\' && (is_letter(at[1]) || is_digit(at[1])) && !strchr(LONE_ESCAPES, at[1]))
+        if (*at == '\\' && (is_letter(at[1]) || is_digit(at[1])) && !is_lone_escape(at + 1))
             return false;
         if (*at == '\\')
             at++;
@@ -61,7 +67,7 @@ static char read_item(const char **at, const char *end)
         return 0;
     case '\\':
         *at += 2;
-        return (char)(is_letter(item[1]) ? 0 : item[1]);
+        return (char)(is_letter(item[1]) || is_digit(item[1]) ? 0 : item[1]);
     default:
         ++*at;
         return (char)(strchr(".^$*+?}", *item) ? 0 : *item);

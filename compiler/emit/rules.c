@@ -132,7 +132,7 @@ static void emit_when(struct tables *tables, const struct when *when, struct blo
         rule->fields |= BLOB_BIT(BLOB_PARAM_MATCHES);
     }
     if (when->conditions.count) {
-        emit_conditions(tables, &when->conditions, routed);
+        emit_conditions(tables, &when->conditions, stops, routed);
         rule->fields |= BLOB_BIT(BLOB_COMMAND);
     }
 }

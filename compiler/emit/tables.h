@@ -58,7 +58,7 @@ void emit_policy(struct tables *tables, const struct policy *policy);
 /* ---- conditions.c ---- */
 
 /* Adds the conditions of the rule that is being added. Without `routed`, nothing will lead to them. */
-void emit_conditions(struct tables *tables, const condition_list *conditions, bool routed);
+void emit_conditions(struct tables *tables, const condition_list *conditions, bool stops, bool routed);
 
 /* ---- patterns.c ---- */
 

@@ -35,26 +35,35 @@ static void trail_add(struct trail *trail, struct text component)
         trail->fixed = trail->length;
 }
 
-static bool is_clean(struct text path)
+/* The length up to the first slash that has a slash, a dot or nothing after it. */
+static size_t plainly_clean_length(struct text path)
 {
-    unsigned doubts = 0;
+    const uint64_t ones = 0x0101010101010101U;
+    size_t at = 0;
 
-    if (path.length == 0 || path.at[0] == '.' || path.at[path.length - 1] == '/')
-        return false;
-    for (size_t i = 1; i < path.length; i++) /* with no branch, so that it is vectorised; . and / are neighbours */
-        doubts |= (path.at[i - 1] == '/') & ((path.at[i] | 1) == '/');
-    return !doubts;
+    for (uint64_t these, next; at + sizeof these < path.length; at += sizeof these) {
+        memcpy(&these, path.at + at, sizeof these);
+        memcpy(&next, path.at + at + 1, sizeof next);
+        uint64_t misses = (these ^ ones * '/') | ((next | ones) ^ ones * '/'); /* . and / are neighbours */
+        uint64_t hits = (misses - ones) & ~misses & ones << 7;
+        if (hits)
+            return at + (size_t)__builtin_ctzll(hits) / 8;
+    }
+    while (at < path.length && !(path.at[at] == '/' && (at + 1 == path.length || (path.at[at + 1] | 1) == '/')))
+        at++;
+    return at;
 }
 
 struct text path_clean(polrt_scratch *scratch, struct text path)
 {
-    if (is_clean(path))
-        return path;
-    struct trail trail = {.bytes = scratch_alloc(scratch, path.length + 1)};
-    if (path_is_absolute(path))
-        trail.bytes[trail.length++] = '/';
-    trail.fixed = trail.length;
-    while (path.length)
+    size_t clean = text_starts(path, TEXT(".")) ? 0 : plainly_clean_length(path);
+
+    if (clean == path.length)
+        return clean ? path : TEXT(".");
+    struct trail trail = {scratch_alloc(scratch, path.length + 1), .fixed = path_is_absolute(path)};
+    trail.length = clean ? clean : trail.fixed;
+    memcpy(trail.bytes, path.at, trail.length);
+    for (path = text_after(path, trail.length); path.length;)
         trail_add(&trail, text_cut(&path, '/'));
     return trail.length ? (struct text){trail.bytes, trail.length} : TEXT(".");
 }

@@ -95,10 +95,14 @@ static inline struct text text_base_name(struct text path)
 /* Whether `word` is one of the words in `list`, which spaces separate. */
 static inline bool text_listed(struct text word, const char *list)
 {
-    if (word.length == 0 || word.at[0] == '\0')
+    /* In a list of options, every word starts with a dash. */
+    size_t key = word.length > 1 && word.at[0] == '-';
+
+    if (word.length == 0 || word.at[key] == '\0' || !*list)
         return false;
-    for (const char *at = list; (at = strchr(at, word.at[0])); at++) {
-        size_t same = 1;
+    for (const char *found = list + key; (found = strchr(found, word.at[key])); found++) {
+        const char *at = found - key;
+        size_t same = 0;
         while (same < word.length && at[same] == word.at[same] && at[same] > ' ')
             same++;
         if (same == word.length && at[same] <= ' ' && (at == list || at[-1] == ' '))

@@ -363,6 +363,7 @@ xargs --arg-file /dev/null -n 1 -P1 -- @argv@
 find . -maxdepth 0 -exec @argv@ \;
 find . -maxdepth 0 -exec @argv@ {} +
 find . -maxdepth 0 -exec true ';' -exec @argv@ {} ";"
+find . -maxdepth 0 ! -name -name -exec @argv@ \;
 find . -maxdepth 0 \( -name x -o -exec @argv@ \; \)
 find ../project -maxdepth 0 -execdir env -C project @argv@ \;
 """)

@@ -128,9 +128,11 @@ void court_open(struct judge *judge, struct court *court, struct text tool, bool
         court->kind++;
     for (uint32_t i = 0; i < standing.count; i++) {
         uint32_t number = policy->rule_ids[standing.first + i];
-        if (policy->rules[number].policy != decided && rule_fits_caller(judge, court, number)) {
+        uint32_t owner = policy->rules[number].policy;
+        bool other_tool = court->kind != BLOB_TOOL_OTHER && !(policy->policies[owner].tools & 1U << court->kind);
+        if (owner != decided && !other_tool && rule_fits_caller(judge, court, number)) {
             *VECTOR_ADD(judge->scratch, &court->standing) = number;
-            decided = policy->rules[number].policy;
+            decided = owner;
             ruling_merge(judge, &court->fallback, ruling_by_rule(judge, number, NULL));
         }
     }

@@ -160,7 +160,7 @@ static bool paths_fit(const struct trial *trial, struct blob_range patterns, enu
     bool any = false;
 
     for (size_t i = 0; i < touches->count; i++) {
-        if (!(touches->items[i].effects & 1U << (field - BLOB_PATHS)))
+        if (!(touches->items[i].effects & BLOB_NEEDS_EFFECT(field)))
             continue;
         if (touch_fits(trial->judge, &touches->items[i], patterns, trial->stops) == trial->stops)
             return trial->stops;
@@ -273,55 +273,75 @@ static bool condition_holds(struct judge *judge, const struct blob_condition *co
     return condition->descendants == 0 || relations_hold(&trial);
 }
 
-typedef VECTOR(uint32_t) number_list;
+/* The conditions that a command could meet. */
+struct shortlist {
+    struct judge *judge;
+    struct command *command;
+    unsigned lacks; /* the needs that it does not meet */
+    VECTOR(uint32_t) patterns;
+};
 
-static void add_new(polrt_scratch *scratch, number_list *list, const uint32_t *numbers, uint32_t count)
+static void shortlist_add(struct shortlist *list, const uint32_t *numbers, uint32_t count)
 {
-    size_t known = list->count;
+    const polrt_policy *policy = list->judge->policy;
+    size_t known = list->patterns.count;
 
-    scratch_charge(scratch, known * count);
+    scratch_charge(list->judge->scratch, (known + 1) * count);
     for (uint32_t i = 0; i < count; i++) {
+        const struct blob_pattern *pattern = &policy->patterns[numbers[i]];
+        if (pattern->field != BLOB_COMMAND || policy->conditions[pattern->detail].needs & list->lacks)
+            continue;
         size_t place = 0;
-        while (place < known && list->items[place] != numbers[i])
+        while (place < known && list->patterns.items[place] != numbers[i])
             place++;
         if (place == known)
-            *VECTOR_ADD(scratch, list) = numbers[i];
+            *VECTOR_ADD(list->judge->scratch, &list->patterns) = numbers[i];
     }
 }
 
-/* The conditions that name no program, and whose paths the command may touch. */
-static void add_by_paths(struct judge *judge, struct command *command, number_list *candidates)
+/* Those that name no program, and whose paths the command may touch. */
+static void shortlist_by_paths(struct shortlist *list, const struct touches *touches)
 {
-    const struct touches *touches = command_touches(judge->scratch, command, judge->home);
+    struct judge *judge = list->judge;
     struct blob_range all = judge->policy->header->path_conditions;
 
     for (size_t i = 0; i < touches->count; i++) {
         struct text path = touches->items[i].path;
+        if (touches->items[i].effects == EFFECT_NAMES && !(judge->policy->header->uses & BLOB_USES_ANY_OPERAND))
+            continue;
         if (touch_is_wild(judge, &touches->items[i])) {
-            add_new(judge->scratch, candidates, judge->policy->targets + all.first, all.count);
+            shortlist_add(list, judge->policy->targets + all.first, all.count);
             return;
         }
         /* Their literals start with a slash. */
         path = path.at[0] == '/' ? path : scratch_concat(judge->scratch, TEXT("/"), path);
         struct candidates found = match_candidates(judge->policy, judge->scratch, BLOB_SUBJECT_TOUCHED, path, false);
-        add_new(judge->scratch, candidates, found.items, found.count);
+        shortlist_add(list, found.items, found.count);
     }
 }
 
 void hits_of_conditions(struct judge *judge, struct command *command, hit_list *hits)
 {
     const polrt_policy *policy = judge->policy;
-    struct candidates found = match_candidates(policy, judge->scratch, BLOB_SUBJECT_PROGRAM, command->name, false);
-    number_list candidates = {0};
+    struct shortlist list = {judge, command, .lacks = 0};
 
-    add_new(judge->scratch, &candidates, found.items, found.count);
-    if (policy->header->path_conditions.count)
-        add_by_paths(judge, command, &candidates);
-    for (size_t i = 0; i < candidates.count; i++) {
-        const struct blob_pattern *pattern = &policy->patterns[candidates.items[i]];
-        if (pattern->field == BLOB_COMMAND &&
-            condition_holds(judge, &policy->conditions[pattern->detail], command, pattern_stops(judge, pattern)))
+    if (policy->header->uses & BLOB_USES_CODE_SOURCES && !related_commands(judge, command, BLOB_RUNS_OUTPUT_OF).count)
+        list.lacks = BLOB_NEEDS_CODE_SOURCE;
+    if (policy->header->path_conditions.count) {
+        const struct touches *touches = command_touches(judge->scratch, command, judge->home);
+        unsigned effects = 0;
+        for (size_t i = 0; i < touches->count; i++)
+            effects |= touches->items[i].effects;
+        list.lacks |= (BLOB_NEEDS_CODE_SOURCE - 1) & ~effects;
+        shortlist_by_paths(&list, touches);
+    }
+    struct candidates found = match_candidates(policy, judge->scratch, BLOB_SUBJECT_PROGRAM, command->name, false);
+    shortlist_add(&list, found.items, found.count);
+
+    for (size_t i = 0; i < list.patterns.count; i++) {
+        const struct blob_pattern *pattern = &policy->patterns[list.patterns.items[i]];
+        if (condition_holds(judge, &policy->conditions[pattern->detail], command, pattern_stops(judge, pattern)))
             *VECTOR_ADD(judge->scratch, hits) =
-                (struct hit){candidates.items[i], ALL_FORMS, .text = command->raw, .note = "parsed"};
+                (struct hit){list.patterns.items[i], ALL_FORMS, .text = command->raw, .note = "parsed"};
     }
 }

@@ -5,20 +5,19 @@
 #include "engine/programs/effects.h"
 #include "engine/shell/streams.h"
 
-/* Variables that change which program runs, or make it run another. Both columns are lists of globs. */
+/* Variables that change which program runs, or make it run another. */
 static const struct {
-    const char *names;
-    const char *harmless_values; /* besides an empty one, where there are any */
+    const char *names, *globs;   /* each glob has an underscore */
+    const char *harmless_values; /* as globs, besides an empty one, where there are any */
 } risky_variables[] = {
-    {"PATH LD_* DYLD_* GCONV_PATH BASH_ENV ENV BASH_FUNC_* BASH_ALIASES BASH_CMDS SHELLOPTS BASHOPTS PS4 "
-     "PROMPT_COMMAND "
-     "CDPATH EXECIGNORE ZDOTDIR SHELL HOME XDG_CONFIG_HOME GIT_EXEC_PATH GIT_CONFIG* GIT_DIR GIT_WORK_TREE "
-     "GIT_TEMPLATE_DIR GIT_SSH* GIT_PROXY_COMMAND GIT_EXTERNAL_DIFF LESSOPEN LESSCLOSE PYTHONHOME PYTHONSTARTUP "
-     "PERL5OPT PERL5LIB PERL5DB RUBYOPT RUBYLIB JAVA_TOOL_OPTIONS _JAVA_OPTIONS DOTNET_STARTUP_HOOKS RUSTC "
-     "RUSTC_WRAPPER npm_config_script_shell RIPGREP_CONFIG_PATH TAR_OPTIONS",
-     NULL},
-    {"PAGER *_PAGER MANPAGER EDITOR *_EDITOR VISUAL BROWSER *_ASKPASS", "cat less more true false : none"},
-    {"NODE_OPTIONS", "--max-old-space-size=[0-9]*[0-9] --experimental-vm-modules --no-warnings"},
+    {"PATH GCONV_PATH BASH_ENV ENV BASH_ALIASES BASH_CMDS SHELLOPTS BASHOPTS PS4 PROMPT_COMMAND CDPATH EXECIGNORE "
+     "ZDOTDIR SHELL HOME XDG_CONFIG_HOME GIT_EXEC_PATH GIT_DIR GIT_WORK_TREE GIT_TEMPLATE_DIR GIT_PROXY_COMMAND "
+     "GIT_EXTERNAL_DIFF LESSOPEN LESSCLOSE PYTHONHOME PYTHONSTARTUP PERL5OPT PERL5LIB PERL5DB RUBYOPT RUBYLIB "
+     "JAVA_TOOL_OPTIONS _JAVA_OPTIONS DOTNET_STARTUP_HOOKS RUSTC RUSTC_WRAPPER npm_config_script_shell "
+     "RIPGREP_CONFIG_PATH TAR_OPTIONS",
+     "LD_* DYLD_* BASH_FUNC_* GIT_CONFIG* GIT_SSH*", NULL},
+    {"PAGER MANPAGER EDITOR VISUAL BROWSER", "*_PAGER *_EDITOR *_ASKPASS", "cat less more true false : none"},
+    {"NODE_OPTIONS", "", "--max-old-space-size=[0-9]*[0-9] --experimental-vm-modules --no-warnings"},
 };
 
 static bool fits_listed(struct text text, const char *globs)
@@ -45,7 +44,8 @@ static bool is_risky(const struct word *assignment)
 
     for (size_t i = 0; i < sizeof risky_variables / sizeof *risky_variables; i++) {
         const char *harmless = risky_variables[i].harmless_values;
-        if (fits_listed(name, risky_variables[i].names))
+        if (text_listed(name, risky_variables[i].names) ||
+            (text_find(name, '_') && fits_listed(name, risky_variables[i].globs)))
             return !harmless || !has_value || assignment->parts || text_find(value, ' ') ||
                    (value.length && !fits_listed(value, harmless));
     }

@@ -117,12 +117,18 @@ static void try_runs(struct judge *judge, struct subject *subject, const struct 
 
     for (struct command *stage = pipeline->stages; stage; stage = stage->next) {
         struct text plain = spell_plainly(judge, stage);
-        builder_add(judge->scratch, &line, stages.count ? joint : TEXT(""));
+        /* With the line's own joints, stages that need no change are not copied. */
+        const char *end = text_end(line.text);
+        bool joined =
+            end && text_holds(pipeline->raw, end) && text_starts(text_between(end, text_end(pipeline->raw)), joint);
+        if (stages.count)
+            builder_add(judge->scratch, &line, joined ? (struct text){end, joint.length} : joint);
         builder_add(judge->scratch, &line, plain);
         *VECTOR_ADD(judge->scratch, &stages) = plain;
     }
     struct text outer_quiet = judge->quiet;
-    judge->quiet = if_quiet(judge, line.text);
+    if (!text_holds(outer_quiet, line.text.at))
+        judge->quiet = if_quiet(judge, line.text);
 
     for (size_t first = 0, start = 0; first + 1 < stages.count; start += stages.items[first++].length + joint.length) {
         size_t length = stages.items[first].length;

@@ -72,6 +72,8 @@ struct origin {
 struct sighting {
     const struct touch *touch;
     struct origin root, home, project;
+    bool wild;
+    uint64_t exclusive_onsets, onsets; /* those that its components have, or may stand for */
 };
 
 static struct origin origin_of(struct text folder, struct text path)
@@ -122,37 +124,76 @@ static bool pattern_fits(struct judge *judge, const struct sighting *at, const s
     return components_fit(&comparison, scratch_concat(judge->scratch, from->folder, glob), at->root.rest, false);
 }
 
-bool touch_is_wild(const struct judge *judge, const struct touch *touch)
+static bool is_wild(const struct sighting *at)
 {
-    struct text rest;
+    struct text rest = at->project.rest;
 
-    if (!touch->glob || !glob_has_wildcard(touch->path))
+    if (!at->touch->glob || !glob_has_wildcard(at->touch->path))
         return false;
     /* Within the project, where *.py and the like are everywhere, only under names that start with a dot. */
-    return !path_within(touch->path, project_of(judge, touch), &rest) || text_starts(rest, TEXT(".")) ||
-           memmem(rest.at, rest.length, "/.", 2);
+    return !rest.at || memmem(rest.at, rest.length, "/.", 2);
 }
 
-bool touch_fits(struct judge *judge, const struct touch *touch, struct blob_range patterns, bool stops)
+static void note_onsets(struct sighting *at)
 {
-    bool wanted = false, found = false, wild = stops && touch_is_wild(judge, touch);
+    const uint64_t all = ~(uint64_t)0;
+
+    at->exclusive_onsets = (uint64_t)1 << BLOB_ANY_ONSET;
+    for (struct text rest = at->touch->path; rest.length;) {
+        struct text name = text_cut(&rest, '/');
+        if (name.length && at->touch->glob && glob_is_special(name.at[0]))
+            at->onsets = all;
+        else if (name.length > 1 && at->touch->glob && glob_is_special(name.at[1]))
+            at->exclusive_onsets = all;
+        else if (name.length)
+            at->exclusive_onsets |= (uint64_t)1 << blob_onset(name.at, name.length);
+    }
+    at->onsets |= at->exclusive_onsets;
+}
+
+static const struct sighting *sighting_of(struct judge *judge, struct touch *touch)
+{
+    if (touch->sighting)
+        return touch->sighting;
+    struct sighting *at =
+        SCRATCH_NEW(judge->scratch, struct sighting, touch, origin_of(TEXT("/"), touch->path),
+                    origin_of(judge->home, touch->path), .project = origin_of(project_of(judge, touch), touch->path));
+    at->wild = is_wild(at);
+    note_onsets(at);
+    return touch->sighting = at;
+}
+
+bool touch_is_wild(struct judge *judge, struct touch *touch)
+{
+    return touch->glob && sighting_of(judge, touch)->wild;
+}
+
+static inline bool has_onsets(const struct sighting *at, const struct blob_pattern *pattern)
+{
+    return at->exclusive_onsets >> (pattern->detail & 63) & at->onsets >> (pattern->detail >> 8 & 63) & 1;
+}
+
+bool touch_fits(struct judge *judge, struct touch *touch, struct blob_range patterns, bool stops)
+{
+    bool wanted = false, found = false;
 
     if (!stops && !touch->sure)
         return false;
     scratch_charge(judge->scratch, patterns.count * 4);
-    const struct sighting at = {touch, origin_of(TEXT("/"), touch->path), origin_of(judge->home, touch->path),
-                                origin_of(project_of(judge, touch), touch->path)};
+    const struct sighting *at = sighting_of(judge, touch);
     const struct blob_pattern *first = &judge->policy->patterns[patterns.first], *end = first + patterns.count;
 
     for (const struct blob_pattern *pattern = first; pattern < end && !found; pattern++) {
         wanted |= pattern->form != BLOB_OUTSIDE;
-        found = pattern->form != BLOB_OUTSIDE && pattern_fits(judge, &at, pattern, wild);
+        found = has_onsets(at, pattern) && pattern->form != BLOB_OUTSIDE &&
+                pattern_fits(judge, at, pattern, stops && at->wild);
     }
     /* A path that starts with a variable is not known to be outside anything. */
     if (wanted ? !found : !path_is_absolute(touch->path))
         return false;
     for (const struct blob_pattern *pattern = first; pattern < end; pattern++)
-        if (pattern->form == BLOB_OUTSIDE && pattern_fits(judge, &at, pattern, !stops && touch->glob))
+        if (pattern->form == BLOB_OUTSIDE && has_onsets(at, pattern) &&
+            pattern_fits(judge, at, pattern, !stops && touch->glob))
             return false;
     return true;
 }

@@ -6,9 +6,9 @@
 #include "engine/programs/effects.h"
 
 /* `patterns` are those of one key, such as `deletes`. */
-bool touch_fits(struct judge *judge, const struct touch *touch, struct blob_range patterns, bool stops);
+bool touch_fits(struct judge *judge, struct touch *touch, struct blob_range patterns, bool stops);
 
 /* Whether its wildcards are taken to stand for the names that a stopping rule spells out. */
-bool touch_is_wild(const struct judge *judge, const struct touch *touch);
+bool touch_is_wild(struct judge *judge, struct touch *touch);
 
 #endif

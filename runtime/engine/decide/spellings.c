@@ -92,19 +92,24 @@ static void add(struct spellings *out, struct text text, const char *note, enum 
 void spell_command(struct judge *judge, struct command *command, struct spellings *out)
 {
     const char *const undressed = "without assignments and redirections";
-    bool quoted = false, from_home = false;
+    const struct word *words = command->words.items;
+    bool quoted = false, from_home = false, spaced = true;
 
     if (command->kind != COMMAND_SIMPLE || command->words.count == 0)
         return;
     for (size_t i = 0; i < command->words.count; i++) {
-        quoted |= command->words.items[i].flags & WORD_QUOTED;
-        from_home |= spell_with_tilde(judge, command->words.items[i].value).at != NULL;
+        const char *start = words[i].value.at;
+        quoted |= words[i].flags & WORD_QUOTED;
+        from_home |= spell_with_tilde(judge, words[i].value).at != NULL;
+        spaced = spaced && (i == 0 || (text_holds(command->raw, start) && start == text_end(words[i - 1].value) + 1 &&
+                                       start[-1] == ' '));
     }
 
     /* A program whose name has a space in it is not the one that its first word would be. */
-    struct word program = command->words.items[0];
+    struct word program = words[0];
     enum audience audience = program.flags & WORD_QUOTED && text_find(program.value, ' ') ? FOR_STOPS : FOR_ALL;
-    struct text bare = join(judge, command, 0);
+    struct text bare = spaced ? text_between(program.value.at, text_end(words[command->words.count - 1].value))
+                              : join(judge, command, 0);
     bool dressed = command->assignments.count || command->redirects;
     bool has_folder = command->name.length != program.value.length;
 

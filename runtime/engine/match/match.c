@@ -108,13 +108,25 @@ static void scan_inner(struct lookup *lookup, const struct blob_index *index, co
     }
 }
 
+static void scan_short(struct lookup *lookup, uint32_t root, const uint8_t *bytes, size_t length)
+{
+    const uint8_t *children = lookup->policy->labels + lookup->policy->nodes[root].label;
+
+    for (size_t at = 0; at < length; at++) {
+        while (at + 4 < length &&
+               !(children[bytes[at]] | children[bytes[at + 1]] | children[bytes[at + 2]] | children[bytes[at + 3]]))
+            at += 4;
+        if (children[bytes[at]])
+            lookup->inner |= walk(lookup, root, bytes + at, length - at, 1);
+    }
+}
+
 static void scan_anywhere(struct lookup *lookup, const struct blob_index *index, const uint8_t *bytes, size_t length)
 {
     if (index->roots[BLOB_INNER] && length >= BLOB_GRAM)
         scan_inner(lookup, index, bytes, length);
     if (index->roots[BLOB_SHORT])
-        for (size_t at = 0; at < length; at++)
-            lookup->inner |= walk(lookup, index->roots[BLOB_SHORT], bytes + at, length - at, 1);
+        scan_short(lookup, index->roots[BLOB_SHORT], bytes, length);
 }
 
 struct candidates match_candidates(const polrt_policy *policy, polrt_scratch *scratch, enum blob_subject kind,

@@ -18,6 +18,8 @@ struct touch {
     bool sure;     /* no part of it is left to a variable */
     bool glob;     /* the shell will expand it */
     bool relative; /* it was written from the folder that the line starts in */
+
+    const struct sighting *sighting; /* for the conditions to keep what they have worked out about the path */
 };
 
 struct touches {

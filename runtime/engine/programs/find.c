@@ -3,11 +3,11 @@
 #include "engine/programs/programs.h"
 #include "engine/shell/streams.h"
 
-#define TESTS_OF_NAME "-name -iname"
 #define OTHER_TESTS_WITH_VALUE                                                                                     \
     "-path -ipath -wholename -iwholename -regex -iregex -lname -ilname -newer -anewer -cnewer -newermt -samefile " \
     "-mtime -mmin -atime -amin -ctime -cmin -size -perm -user -group -uid -gid -inum -links -xtype"
-#define OTHERS_WITH_VALUE "-type -maxdepth -mindepth -printf -fprint -fprint0 -fls -regextype"
+#define ALL_WITH_VALUE \
+    "-name -iname " OTHER_TESTS_WITH_VALUE " -type -maxdepth -mindepth -printf -fprint -fprint0 -fls -regextype"
 
 static struct text word_at(const struct command *find, size_t index)
 {
@@ -27,7 +27,7 @@ struct find_roots find_roots(const struct command *find)
     return end > first ? (struct find_roots){find->words.items + first, end - first} : (struct find_roots){&here, 1};
 }
 
-static bool is_exec(struct text word)
+static inline bool is_exec(struct text word)
 {
     return text_is(word, "-exec") || text_is(word, "-execdir") || text_is(word, "-ok") || text_is(word, "-okdir");
 }
@@ -42,23 +42,33 @@ static size_t exec_end(const struct command *find, size_t first)
     return end;
 }
 
-/* The index of the next word of the expression that is not a value of the one at `index`. */
-static size_t skip_primary(const struct command *find, size_t index)
+/* The index of the first -exec or the like, or -delete, from `index` on. That must not be the middle of a primary. */
+static size_t next_action(const struct command *find, size_t index)
 {
-    struct text word = word_at(find, index);
+    const struct word *words = find->words.items;
 
-    if (is_exec(word))
-        return exec_end(find, index + 1) + 1;
-    /* A value matters only if it could be taken for an action. */
-    struct text next = word_at(find, index + 1);
-    bool skips = (is_exec(next) || text_is(next, "-delete")) &&
-                 text_listed(word, TESTS_OF_NAME " " OTHER_TESTS_WITH_VALUE " " OTHERS_WITH_VALUE);
-    return index + 1 + skips;
+    for (size_t start = index; index < find->words.count; index++) {
+        struct text word = words[index].value;
+        if (word.length < 3 || word.at[0] != '-' || !(is_exec(word) || text_is(word, "-delete")))
+            continue;
+        size_t takers = 0; /* of which every second is itself a value */
+        while (index - takers > start && text_listed(words[index - takers - 1].value, ALL_WITH_VALUE))
+            takers++;
+        if (takers % 2 == 0)
+            break;
+    }
+    return index;
+}
+
+/* The index after the word at `index`, and after the command that it starts if it does. */
+static size_t skip_action(const struct command *find, size_t index)
+{
+    return is_exec(word_at(find, index)) ? exec_end(find, index + 1) + 1 : index + 1;
 }
 
 bool find_next_exec(const struct command *find, struct find_exec *exec)
 {
-    for (size_t i = exec->first + exec->count + 1; i < find->words.count; i = skip_primary(find, i)) {
+    for (size_t i = exec->first + exec->count + 1; (i = next_action(find, i)) < find->words.count; i++) {
         if (is_exec(word_at(find, i))) {
             *exec = (struct find_exec){i + 1, exec_end(find, i + 1) - (i + 1)};
             return true;
@@ -69,8 +79,8 @@ bool find_next_exec(const struct command *find, struct find_exec *exec)
 
 bool find_deletes(const struct command *find)
 {
-    for (size_t i = 1; i < find->words.count; i = skip_primary(find, i))
-        if (text_equal(word_at(find, i), TEXT("-delete")))
+    for (size_t i = 1; (i = next_action(find, i)) < find->words.count; i = skip_action(find, i))
+        if (!is_exec(word_at(find, i)))
             return true;
     return false;
 }
@@ -80,16 +90,17 @@ struct text find_selection(const struct command *find)
     struct text selection = TEXT("*");
     bool named = false;
 
-    for (size_t i = 1; i < find->words.count; i = skip_primary(find, i)) {
+    for (size_t i = 1; i < find->words.count; i = skip_action(find, i)) {
         struct text word = word_at(find, i), value = word_at(find, i + 1);
-        if (!text_starts(word, TEXT("-")) || text_is(word, "-type"))
+        if (!text_starts(word, TEXT("-")) || text_is(word, "-type") || is_exec(word))
             continue;
-        bool excludes = text_listed(word_at(find, i - 1), "! -not") || text_is(word_at(find, i + 2), "-prune");
-        if (text_listed(word, TESTS_OF_NAME) && !excludes && value.length && !text_find(value, '/')) {
-            selection = value;
-            named = true;
-        } else if (!named && !excludes && text_listed(word, OTHER_TESTS_WITH_VALUE " -empty -nouser")) {
-            selection = TEXT("{}");
+        bool names = (text_is(word, "-name") || text_is(word, "-iname")) && value.length && !text_find(value, '/');
+        if (!names && (named || !text_listed(word, OTHER_TESTS_WITH_VALUE " -empty -nouser")))
+            continue;
+        struct text before = word_at(find, i - 1);
+        if (!text_is(before, "!") && !text_is(before, "-not") && !text_is(word_at(find, i + 2), "-prune")) {
+            selection = names ? value : TEXT("{}");
+            named = names;
         }
     }
     return selection;

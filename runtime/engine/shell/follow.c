@@ -79,10 +79,9 @@ static void identify(struct follower *follower, struct command *command, const s
     command->program = program_find(follower->scratch->programs, command->name);
 }
 
-void follow_program(struct follower *follower, struct command *command, struct scope *scope)
+static void follow_identified(struct follower *follower, struct command *command, struct scope *scope)
 {
     scratch_descend(follower->scratch);
-    identify(follower, command, scope);
     command->earlier = follower->latest;
     follower->latest = command;
     follow_carried(follower, command, scope);
@@ -90,12 +89,18 @@ void follow_program(struct follower *follower, struct command *command, struct s
     scratch_ascend(follower->scratch);
 }
 
+void follow_program(struct follower *follower, struct command *command, struct scope *scope)
+{
+    identify(follower, command, scope);
+    follow_identified(follower, command, scope);
+}
+
 static void follow_simple(struct follower *follower, struct command *command, struct scope *scope)
 {
     const struct scope before = *scope;
     struct command *expanded = expand_known(follower->scratch, command, scope);
 
-    follow_program(follower, command, scope);
+    follow_identified(follower, command, scope);
     command->expanded = expanded;
     for (; expanded; expanded = expanded->next) {
         *scope = before;

@@ -69,7 +69,7 @@ static inline void skip_spaces(struct parser *parser)
         parser->at += c == '\\' ? 2 : 1;
 }
 
-void skip_blanks(struct parser *parser)
+void skip_any_blanks(struct parser *parser)
 {
     skip_spaces(parser);
     if (parser->copy)

@@ -28,6 +28,7 @@ enum byte_class {
     BYTE_ENDS_WORD = 1 << 0,
     BYTE_SPECIAL = 1 << 1,           /* needs a look when it is not quoted */
     BYTE_SPECIAL_IN_QUOTES = 1 << 2, /* and between double quotes */
+    BYTE_MAY_BE_BLANK = 1 << 3,      /* it may start what skip_blanks skips */
 };
 
 extern const uint8_t shell_byte_classes[256];
@@ -73,8 +74,16 @@ struct parser parser_for(const struct parser *parser, struct text text);
 /* ---- grammar.c ---- */
 
 /* Skips blanks, joined lines and a comment; the second also skips newlines and the here-documents after them. */
-void skip_blanks(struct parser *parser);
+void skip_any_blanks(struct parser *parser);
 void skip_lines(struct parser *parser);
+
+/* The same as skip_any_blanks, and quick where there is one space or none. */
+static inline void skip_blanks(struct parser *parser)
+{
+    parser->at += peek(parser) == ' ';
+    if (byte_is(peek(parser), BYTE_MAY_BE_BLANK) || parser->copy)
+        skip_any_blanks(parser);
+}
 
 /* The commands up to `closer`, which it takes. The script joins the owner's substitutions. */
 struct script *parse_substitution(struct parser *parser, struct text closer);

@@ -4,14 +4,16 @@
 #define MOST_EQUALS 8U /* in a subscript, before the one that assigns */
 
 #define ENDS (BYTE_ENDS_WORD | BYTE_SPECIAL)
+#define BLANK (ENDS | BYTE_MAY_BE_BLANK)
 #define QUOTING (BYTE_SPECIAL | BYTE_SPECIAL_IN_QUOTES)
+#define ESCAPE (QUOTING | BYTE_MAY_BE_BLANK)
 
 const uint8_t shell_byte_classes[256] = {
-    ['\0'] = ENDS,         [' '] = ENDS,         ['\t'] = ENDS,        ['\n'] = ENDS,        [';'] = ENDS,
+    ['\0'] = ENDS,         [' '] = BLANK,        ['\t'] = BLANK,       ['\n'] = ENDS,        [';'] = ENDS,
     ['&'] = ENDS,          ['|'] = ENDS,         ['('] = ENDS,         [')'] = ENDS,         ['<'] = ENDS,
-    ['>'] = ENDS,          ['"'] = QUOTING,      ['\\'] = QUOTING,     ['$'] = QUOTING,      ['`'] = QUOTING,
+    ['>'] = ENDS,          ['"'] = QUOTING,      ['\\'] = ESCAPE,      ['$'] = QUOTING,      ['`'] = QUOTING,
     ['\''] = BYTE_SPECIAL, ['*'] = BYTE_SPECIAL, ['?'] = BYTE_SPECIAL, ['['] = BYTE_SPECIAL, ['~'] = BYTE_SPECIAL,
-    ['='] = BYTE_SPECIAL,  ['{'] = BYTE_SPECIAL, [','] = BYTE_SPECIAL, ['}'] = BYTE_SPECIAL,
+    ['='] = BYTE_SPECIAL,  ['{'] = BYTE_SPECIAL, [','] = BYTE_SPECIAL, ['}'] = BYTE_SPECIAL, ['#'] = BYTE_MAY_BE_BLANK,
 };
 
 struct parser parser_for(const struct parser *parser, struct text text)
@@ -197,12 +199,14 @@ static bool read_special(struct parser *parser, struct draft *draft, const char 
 }
 
 /* Most words are plain, and need no draft. */
-static inline bool read_plain_word(struct parser *parser, struct word *word)
+static inline bool read_plain_word(struct parser *parser, struct text *plain)
 {
-    *word = word_of(take_until(parser, BYTE_SPECIAL));
-    char c = peek(parser);
+    const uint64_t enders = 1ULL << ' ' | 1ULL << '\0' | 1ULL << '\n' | 1ULL << ';';
+
+    *plain = take_until(parser, BYTE_SPECIAL);
+    uint8_t next = (uint8_t)peek(parser);
     parser->token_end = parser->at;
-    return c == ' ' || c == '\0' || c == '\n' || c == ';';
+    return next < 64 && enders >> next & 1;
 }
 
 static struct word read_rest_of_word(struct parser *parser, struct text plain, enum word_place place,
@@ -217,21 +221,30 @@ static struct word read_rest_of_word(struct parser *parser, struct text plain, e
 
 struct word parse_word(struct parser *parser, enum word_place place)
 {
-    struct word word;
-    return read_plain_word(parser, &word) ? word : read_rest_of_word(parser, word.raw, place, &(struct draft){0});
+    struct text plain;
+    return read_plain_word(parser, &plain) ? word_of(plain)
+                                           : read_rest_of_word(parser, plain, place, &(struct draft){0});
+}
+
+/* Kept apart, so that a plain word does not pay for its frame. */
+__attribute__((noinline)) static void add_rest_of_word(struct parser *parser, struct text plain, enum word_place place,
+                                                       word_list *words)
+{
+    struct draft draft = {0};
+    struct word word = read_rest_of_word(parser, plain, place, &draft);
+
+    if (draft.braces.count > 1 && !(place == AS_ASSIGNMENT && word.flags & WORD_ASSIGNMENT))
+        expand_braces(parser, word, draft.braces.items, draft.braces.count, words);
+    else
+        *VECTOR_ADD(parser->scratch, words) = word;
 }
 
 void parse_expanding_word(struct parser *parser, enum word_place place, word_list *words)
 {
-    struct word word;
+    struct text plain;
 
-    if (!read_plain_word(parser, &word)) {
-        struct draft draft = {0};
-        word = read_rest_of_word(parser, word.raw, place, &draft);
-        if (draft.braces.count > 1 && !(place == AS_ASSIGNMENT && word.flags & WORD_ASSIGNMENT)) {
-            expand_braces(parser, word, draft.braces.items, draft.braces.count, words);
-            return;
-        }
-    }
-    *VECTOR_ADD(parser->scratch, words) = word;
+    if (read_plain_word(parser, &plain))
+        *VECTOR_ADD(parser->scratch, words) = word_of(plain);
+    else
+        add_rest_of_word(parser, plain, place, words);
 }
