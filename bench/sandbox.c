@@ -30,15 +30,38 @@ static void make_file(struct arena *arena, const char *path)
         bench_fail("%s: %s", path, strerror(errno));
 }
 
-static struct process wrap(const struct bench *bench, const char *policy, const char *option, const char *value)
+static struct process wrap(const struct bench *bench, const char *policy)
 {
     struct words argv = {0};
-    words_add(bench->arena, &argv, bench_program(bench, "polrt"), "wrap", "-p", policy, option, value, NULL);
-    words_add(bench->arena, &argv, "--", "true", NULL);
+    words_add(bench->arena, &argv, bench_program(bench, "polrt"), "wrap", "-p", policy, "--", "true", NULL);
     return (struct process){.argv = argv.items};
 }
 
-/* The mounts that `polrt wrap --dry-run` shows, with a plain file wherever it would use one of its own. */
+static const char *text_at(struct arena *arena, const json_t *list, size_t index)
+{
+    return arena_strdup(arena, json_string_value(json_array_get(list, index)));
+}
+
+/* What polrt mounts by itself, as bubblewrap would be told to. */
+static void add_late_mounts(struct arena *arena, const json_t *areas, const char *empty, struct words *argv)
+{
+    for (size_t i = 0; i < json_array_size(areas); i++) {
+        const char *path, *access;
+        int late = 0;
+        if (json_unpack(json_array_get(areas, i), "{s:s, s:s, s:b}", "path", &path, "access", &access, "late", &late) ||
+            !late)
+            continue;
+        path = arena_strdup(arena, path);
+        if (strcmp(access, "hidden") != 0)
+            words_add(arena, argv, "--ro-bind", path, path, NULL);
+        else if (path_exists(path_child(arena, path, ".")))
+            words_add(arena, argv, "--tmpfs", path, "--remount-ro", path, NULL);
+        else
+            words_add(arena, argv, "--ro-bind", empty, path, NULL);
+    }
+}
+
+/* The mounts that `polrt wrap --dry-run` shows, less the files that polrt makes. */
 static struct process like_mounts(const struct bench *bench, const char *policy)
 {
     struct arena *arena = bench->arena;
@@ -48,21 +71,24 @@ static struct process like_mounts(const struct bench *bench, const char *policy)
         output, NULL};
     bench_run_process(&(struct process){.argv = dry_run});
 
-    json_t *plan = json_load_file(output, 0, NULL),
-           *command = json_object_get(json_object_get(plan, "sandbox"), "command");
+    json_t *report = json_load_file(output, 0, NULL), *plan = json_object_get(report, "sandbox");
+    const json_t *command = json_object_get(plan, "command");
     struct words argv = {0};
     for (size_t i = 0; i < json_array_size(command); i++) {
-        const char *word = arena_strdup(arena, json_string_value(json_array_get(command, i)));
+        const char *word = text_at(arena, command, i);
         if (strcmp(word, "--") == 0)
             break;
-        if (strcmp(word, "--perms") == 0) {
-            i += 4; /* the copy of the ELF loader, which the baseline does without */
-            continue;
-        }
         bool is_source = argv.count && strcmp(argv.items[argv.count - 1], "--ro-bind") == 0;
-        words_add(arena, &argv, is_source && !path_exists(word) ? empty : word, NULL);
+        if (strcmp(word, "--perms") == 0)
+            i += 4;
+        else
+            words_add(arena, &argv, is_source && !path_exists(word) ? empty : word, NULL);
     }
-    json_decref(plan);
+    const json_t *pins = json_object_get(plan, "pinned");
+    for (size_t i = 0; i < json_array_size(pins); i++)
+        words_add(arena, &argv, "--bind", text_at(arena, pins, i), text_at(arena, pins, i), NULL);
+    add_late_mounts(arena, json_object_get(plan, "areas"), empty, &argv);
+    json_decref(report);
     words_add(arena, &argv, "--", "/bin/true", NULL);
     return (struct process){.argv = argv.items};
 }
@@ -84,19 +110,20 @@ static void race_large_tree(const struct bench *bench)
     const char *many = bench_write(bench, "many.yml", "project: {hidden: ['**/*.key']}\n");
 
     make_large_tree(bench);
-    bench_report_processes(bench, "launch with a glob over 200,000 files, beside find", wrap(bench, few, NULL, NULL),
+    bench_report_processes(bench, "launch with a glob over 200,000 files, beside find", wrap(bench, few),
                            (struct process){.argv = find}, LARGE_ROUNDS, 0);
-    bench_report_processes(bench, "the same with 20,000 matches", wrap(bench, many, NULL, NULL),
-                           (struct process){.argv = find}, LARGE_ROUNDS, 0);
+    bench_report_processes(bench, "the same with 20,000 matches", wrap(bench, many), (struct process){.argv = find},
+                           LARGE_ROUNDS, 0);
     bench_run_process(&(struct process){.argv = (const char *const[]){"rm", "-r", "large", NULL}});
 }
 
 void bench_sandbox(const struct bench *bench)
 {
     static const char name[] = "sandboxed launch beside bubblewrap alone";
-    const char *const try_bwrap[] = {"/usr/bin/env",  "bwrap",  "--ro-bind", "/",    "/",
-                                     "--unshare-pid", "--proc", "/proc",     "true", NULL};
-    const char *complaint = probe_command(bench->arena, try_bwrap);
+    const char *const few_mounts[] = {"/usr/bin/env", "bwrap",        "--unshare-pid", "--ro-bind", "/",       "/",
+                                      "--proc",       "/proc",        "--dev",         "/dev",      "--tmpfs", "/tmp",
+                                      "--bind",       bench->project, bench->project,  "true",      NULL};
+    const char *complaint = probe_command(bench->arena, few_mounts);
     if (complaint) {
         bench_skip(bench, name, complaint);
         return;
@@ -106,6 +133,8 @@ void bench_sandbox(const struct bench *bench)
         make_file(bench->arena, path_child(bench->arena, bench->project, typical_files[i]));
     const char *policy = bench_write(bench, "walls.yml", typical_policy);
     struct process baseline = like_mounts(bench, policy);
-    bench_report_processes(bench, name, wrap(bench, policy, NULL, NULL), baseline, ROUNDS, 1.5);
+    bench_report_processes(bench, name, wrap(bench, policy), baseline, ROUNDS, 1.5);
+    bench_report_processes(bench, "the same beside bubblewrap with five mounts", wrap(bench, policy),
+                           (struct process){.argv = few_mounts + 1}, ROUNDS, 0);
     race_large_tree(bench);
 }

@@ -14,7 +14,8 @@ struct sandbox {
     struct arena refusal;
     pid_t agent;
     bool had_terminal;
-    struct running *running; /* the platform's own */
+    const char *late_mount_error; /* why polrt cannot mount in the sandbox here, once that is known */
+    struct running *running;      /* the platform's own */
 };
 
 struct choice {
@@ -26,13 +27,22 @@ struct choice {
 bool platform_choose(struct notices notices, const struct sandbox_request *request, const char *bwrap, bool try_it,
                      struct choice *choice);
 
-enum start_result { START_DONE, START_FAILED, START_BACKEND_FAILED /* another choice might work */ };
+enum start_result {
+    START_DONE,
+    START_FAILED,
+    START_BACKEND_FAILED, /* another choice might work */
+    START_MOUNTS_FAILED,  /* it might work if bubblewrap made all the mounts */
+};
 
 /* As sandbox_start, once the host is ready. */
 enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch *launch, pid_t *child);
 
 /* As sandbox_guard, for real paths that the plan leaves writable or has covered. */
 bool platform_guard(struct sandbox *sandbox, const struct words *paths);
+
+/* As sandbox_alert_fd, and the platform's part of sandbox_tend: false if something could not be covered again. */
+int platform_alert_fd(const struct sandbox *sandbox);
+bool platform_tend(struct sandbox *sandbox, bool alerted);
 
 void platform_finish(struct sandbox *sandbox);
 

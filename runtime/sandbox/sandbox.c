@@ -7,6 +7,8 @@
 #include <fcntl.h>
 #include <string.h>
 
+enum { MOST_CHECKED_AREAS = 1000 };
+
 static const char *const backend_names[] = {
     [SANDBOX_AUTO] = "auto",         [SANDBOX_NONE] = "none",         [SANDBOX_BWRAP] = "bwrap",
     [SANDBOX_LANDLOCK] = "landlock", [SANDBOX_SEATBELT] = "seatbelt",
@@ -43,6 +45,11 @@ static bool make_plan(struct sandbox *sandbox, struct notices notices, bool try_
             return notice_error(notices, "this polrt cannot enforce `network`; take that section out of the policy");
         if (!platform_choose(notices, request, sandbox->plan.bwrap, try_it, &choice))
             return false;
+    }
+    if (sandbox->late_mount_error) {
+        choice.abilities.late_mounts = false;
+        notice_warning(notices, "a protected file that is replaced from outside will not be covered again: %s",
+                       sandbox->late_mount_error);
     }
     return plan_make(notices, request, choice.backend, choice.abilities, &sandbox->plan);
 }
@@ -87,7 +94,7 @@ static bool begin_on_host(struct host *host)
     marks_begin(host);
     watch_begin(host);
     journal_begin(host);
-    return true;
+    return !host->notices.report->error;
 }
 
 static void end_on_host(struct sandbox *sandbox)
@@ -113,28 +120,41 @@ static enum start_result start_once(struct sandbox *sandbox, struct sandbox_laun
     return result;
 }
 
+/* Trying each mechanism first would double the time of a launch, so a start that fails is what sets off the tests.
+ * Returns whether there is now a plan that may do better. */
+static bool plan_again(struct sandbox *sandbox, struct notices notices, enum start_result result)
+{
+    struct abilities before = sandbox->plan.abilities;
+    const char *error = notices.report->error;
+    if (result == START_MOUNTS_FAILED && before.late_mounts)
+        sandbox->late_mount_error = error;
+    else if (result != START_BACKEND_FAILED || !before.own_processes)
+        return false;
+
+    notices.report->error = NULL;
+    bool planned = make_plan(sandbox, notices, true) && journal_check(notices, &sandbox->plan, sandbox->request);
+    /* If bubblewrap passes its test, it failed over something in the plan, and its own words say what. */
+    bool same = planned && sandbox->plan.backend == SANDBOX_BWRAP && sandbox->plan.abilities.own_processes;
+    if (result == START_MOUNTS_FAILED ? planned : !same)
+        return planned;
+    notices.report->error = error;
+    return false;
+}
+
 pid_t sandbox_start(struct sandbox *sandbox, struct sandbox_launch *launch, struct sandbox_report *report)
 {
     struct notices notices = {sandbox->arena, report};
+    enum start_result result;
     pid_t child = -1;
 
     launch->gate_listener = -1;
     launch->gate_error = 0;
     sandbox->had_terminal = tcgetpgrp(STDIN_FILENO) == getpgrp();
-    enum start_result result = start_once(sandbox, launch, notices, &child);
-    if (result == START_BACKEND_FAILED) {
-        /* If bubblewrap passes the test, it failed over something in this plan, and its own words say what. */
-        const char *error = report->error;
-        report->error = NULL;
-        if (!make_plan(sandbox, notices, true))
+    while ((result = start_once(sandbox, launch, notices, &child)) != START_DONE)
+        if (!plan_again(sandbox, notices, result))
             return -1;
-        if (sandbox->plan.backend == SANDBOX_BWRAP && sandbox->plan.abilities.own_processes)
-            report->error = error;
-        else if (journal_check(notices, &sandbox->plan, sandbox->request))
-            result = start_once(sandbox, launch, notices, &child);
-    }
-    sandbox->agent = result == START_DONE ? launch->agent : 0;
-    return result == START_DONE ? child : -1;
+    sandbox->agent = launch->agent;
+    return child;
 }
 
 void sandbox_signal(const struct sandbox *sandbox, int signal_number)
@@ -209,9 +229,9 @@ static void take_terminal_back(void)
 
 static void warn_of_moves(struct notices notices, const struct plan *plan)
 {
-    for (size_t i = 0; i < plan->areas.count && plan->nesting; i++) {
+    for (size_t i = 0; i < plan->areas.count && i < MOST_CHECKED_AREAS && plan->nesting; i++) {
         const struct area *area = &plan->areas.items[i];
-        if (area_protects(area) && !area->late && !path_exists(area->path)) {
+        if (area_protects(area) && !path_exists(area->path)) {
             notice_warning(notices, "%s was moved or removed during the run, so %s no longer protects it", area->path,
                            area->reason);
             return;
@@ -219,9 +239,16 @@ static void warn_of_moves(struct notices notices, const struct plan *plan)
     }
 }
 
-void sandbox_dismiss_helper(struct sandbox *sandbox)
+int sandbox_alert_fd(const struct sandbox *sandbox)
 {
-    platform_finish(sandbox);
+    return platform_alert_fd(sandbox);
+}
+
+const char *sandbox_tend(struct sandbox *sandbox, bool alerted)
+{
+    bool mended = platform_tend(sandbox, alerted);
+    carry_sync(&sandbox->host);
+    return mended ? NULL : "a protected file was replaced, and cannot be covered again; restart the agent";
 }
 
 void sandbox_finish(struct sandbox *sandbox, struct sandbox_report *report)

@@ -117,8 +117,12 @@ bool sandbox_guard(struct sandbox *sandbox, const char *const *unchangeable);
 /* The user has approved the policy's files as they are now, so do not put the old ones back after the run. */
 void sandbox_accept(struct sandbox *sandbox);
 
-/* Ends the sandbox's own helper process, so that all that is left below the caller is the agent's. */
-void sandbox_dismiss_helper(struct sandbox *sandbox);
+/* The walls need looking after while the agent runs: a protected file that is replaced from outside must be covered
+ * again, and a single exposed file kept in step. Call this every SANDBOX_TEND_MS, and with `alerted` as soon as the
+ * descriptor has POLLPRI. It is -1 if there is none. Returns a warning to show at once, or NULL. */
+enum { SANDBOX_TEND_MS = 200 };
+int sandbox_alert_fd(const struct sandbox *sandbox);
+const char *sandbox_tend(struct sandbox *sandbox, bool alerted);
 
 /* Call on every path, once the child has been reaped and whatever else the agent started has ended. Writes back what
  * the agent replaced and removes what the launch made. It may add warnings. A forked copy may do this in the caller's

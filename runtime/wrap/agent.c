@@ -158,6 +158,15 @@ static void on_signals(void *context, short events)
         handle_signal(context, caught);
 }
 
+static void tend_walls(void *context, short events)
+{
+    struct agent *agent = context;
+    const char *warning = sandbox_tend(agent->sandbox, events != 0);
+    if (warning)
+        supervisor_say("warning: %s", warning);
+    agent->walls.deadline = loop_now() + SANDBOX_TEND_MS;
+}
+
 void agent_supervise(struct agent *agent, struct supervisor *supervisor, struct sandbox *sandbox, pid_t child)
 {
     agent->supervisor = supervisor;
@@ -167,6 +176,10 @@ void agent_supervise(struct agent *agent, struct supervisor *supervisor, struct 
     agent->stop_check = (struct loop_source){-1, 0, loop_now() + STOP_CHECK_MS, check_stop, agent};
     loop_add(&supervisor->loop, &agent->signals);
     loop_add(&supervisor->loop, &agent->stop_check);
+    agent->walls =
+        (struct loop_source){sandbox_alert_fd(sandbox), POLLPRI, loop_now() + SANDBOX_TEND_MS, tend_walls, agent};
+    if (sandbox_backend(sandbox) != SANDBOX_NONE)
+        loop_add(&supervisor->loop, &agent->walls);
 
     sigset_t caught;
     sigemptyset(&caught);

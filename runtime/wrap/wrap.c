@@ -228,7 +228,6 @@ static int run_agent(struct launch *launch)
 
     size_t warned = launch->report.warnings.count;
     approvals_abandon(supervisor->approvals, NULL);
-    sandbox_dismiss_helper(launch->sandbox);
     janitor_dismiss(&janitor, &supervisor->loop);
     size_t leftovers = agent_end_leftovers(&launch->agent);
     approvals_abandon(supervisor->approvals, NULL);

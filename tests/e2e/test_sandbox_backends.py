@@ -128,7 +128,8 @@ def test_a_dry_run_shows_each_entry_and_the_command_and_runs_nothing(bwrap, worl
     text = bwrap.run("agent", "two words", options=["-n"], status=0).stdout
     assert ["bin.allowed", "nowhere", "absent"] in [line.split() for line in text.splitlines()]
     command = shlex.split(text.split("Command:\n")[1].replace("\\\n", ""))
-    assert command[0].endswith("/bwrap") and command[-2:] == [str(stub.path), "two words"] and str(world.project / ".env") in command
+    assert command[0].endswith("/bwrap") and command[-2:] == [str(stub.path), "two words"]
+    assert f"hidden  {world.project}/.env" in text
 
     plan = json.loads(bwrap.run("agent", options=["-n", "--json"], status=0).stdout)["sandbox"]
     assert {entry["entry"]: entry["state"] for entry in plan["entries"]} == {

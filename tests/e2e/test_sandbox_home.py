@@ -218,6 +218,13 @@ def test_landlock_says_that_it_cannot_guard_the_policy_and_puts_it_back(landlock
         assert (world.project / ".stonewall.yml").read_text() == text
 
 
+def test_landlock_puts_back_a_policy_that_is_a_link(landlock, world):
+    world.policy(WALLS, name=world.root / "real.yml")
+    (world.project / ".stonewall.yml").symlink_to("../real.yml")
+    landlock.sh("rm .stonewall.yml; echo '{}' > .stonewall.yml")
+    assert os.readlink(world.project / ".stonewall.yml") == "../real.yml"
+
+
 def test_the_shim_and_the_state_are_out_of_reach(box, world):
     world.policy({"expose": {"read": ["~"]}})
     world.write(world.state / "polc/audit/note", SECRET), world.write(world.home / "notes", "")

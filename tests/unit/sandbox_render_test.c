@@ -59,7 +59,7 @@ static struct plan sample(struct arena *arena, enum sandbox_backend backend)
 
 static const char *bwrap_text(struct arena *arena, const struct plan *plan)
 {
-    struct words words = bwrap_render(arena, plan);
+    struct words words = bwrap_render(arena, plan).argv;
     return words_join(arena, &words, " ");
 }
 
@@ -87,12 +87,13 @@ static void bwrap_command(void **state)
                         "--bind /s/home /h --ro-bind /h/.config /h/.config --tmpfs /h/.config/gh "
                         "--bind /h/.tool.json /h/.tool.json "
                         "--bind /p /p --tmpfs /p/a/b --tmpfs /p/a --tmpfs /p/.git --bind /p /p "
-                        "--ro-bind /p/.git/hooks /p/.git/hooks --ro-bind /s/empty /p/a/b/key "
+                        "--ro-bind /p/.git/hooks /p/.git/hooks --perms 0444 --ro-bind-data 5 /p/a/b/key "
                         "--proc /proc --ro-bind /usr /usr --symlink usr/bin /bin "
-                        "--dir /run/polrt/void --dir /run/polrt/pins --symlink /usr/bin/git /run/polrt/bin/git "
+                        "--dir /run/polrt/void --dir /run/polrt/pins --perms 0444 --file 6 /run/polrt/empty "
+                        "--symlink /usr/bin/git /run/polrt/bin/git "
                         "--symlink /run/polrt/polrt-stage /run/polrt/bin/python "
                         "--symlink /p/.venv/bin/python /run/polrt/targets/python "
-                        "--perms 0555 --ro-bind-data 5 /usr/lib/ld.so "
+                        "--perms 0555 --ro-bind-data 7 /usr/lib/ld.so "
                         "--remount-ro /h/.config/gh --remount-ro / "
                         "--chdir /p/src -- /run/polrt/polrt-stage --start /usr/bin/git git status ");
 }

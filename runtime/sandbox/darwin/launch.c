@@ -79,6 +79,19 @@ bool platform_guard(struct sandbox *sandbox, const struct words *paths)
     return true;
 }
 
+int platform_alert_fd(const struct sandbox *sandbox)
+{
+    (void)sandbox;
+    return -1;
+}
+
+bool platform_tend(struct sandbox *sandbox, bool alerted)
+{
+    (void)sandbox;
+    (void)alerted;
+    return true; /* there are no mounts to lose */
+}
+
 void platform_finish(struct sandbox *sandbox)
 {
     (void)sandbox; /* nothing runs beside the agent */

@@ -4,6 +4,7 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/file.h>
 
@@ -71,6 +72,11 @@ static struct snapshot take_snapshot(struct arena *arena, const char *path)
     snapshot.existed = lstat(path, &snapshot.status) == 0;
     if (snapshot.existed && S_ISREG(snapshot.status.st_mode) && snapshot.status.st_size <= LARGEST_SNAPSHOT)
         snapshot.bytes = file_read(arena, path, LARGEST_SNAPSHOT, &snapshot.size);
+    if (snapshot.existed && S_ISLNK(snapshot.status.st_mode)) {
+        char *target = arena_alloc(arena, PATH_MAX, 1);
+        snapshot.bytes = readlink(path, target, PATH_MAX - 1) > 0 ? target : NULL;
+        snapshot.size = strlen(target);
+    }
     return snapshot;
 }
 
@@ -107,7 +113,7 @@ static bool set_aside(const struct host *host, const struct snapshot *before, co
 static void undo(const struct host *host, const struct snapshot *before)
 {
     struct arena *arena = host->notices.arena;
-    struct trace trace = path_trace(arena, before->path);
+    struct trace trace = path_trace(arena, path_parent(arena, before->path));
     struct snapshot now = trace.links.count ? (struct snapshot){0} : take_snapshot(arena, before->path);
 
     if (before->existed && !before->bytes) {
@@ -117,17 +123,20 @@ static void undo(const struct host *host, const struct snapshot *before)
             notice_warning(host->notices, "%s is protected, but changed during the run; check it", before->path);
         return;
     }
-    if (before->bytes && now.bytes && now.size == before->size && memcmp(now.bytes, before->bytes, now.size) == 0)
+    bool is_link = S_ISLNK(before->status.st_mode);
+    if (before->bytes && now.bytes && is_link == S_ISLNK(now.status.st_mode) && now.size == before->size &&
+        memcmp(now.bytes, before->bytes, now.size) == 0)
         return;
 
-    /* The path had no links at launch. Going through one now would let the agent choose what we move. */
+    /* The folder had no links in its path at launch. Going through one now would let the agent choose what we move. */
     const char *intruder = trace.links.count ? trace.links.items[0].path : now.existed ? before->path : NULL;
-    if (trace.error == EACCES && !intruder)
-        intruder = trace.reached;
+    if (!intruder && access(trace.reached, X_OK) != 0)
+        intruder = trace.reached; /* it may be hiding one */
     if ((intruder && !set_aside(host, before, intruder)) || !before->existed)
         return;
     if (file_make_folders(path_parent(arena, before->path), 0755) &&
-        file_replace(before->path, before->bytes, before->size, before->status.st_mode & 0777))
+        (is_link ? symlink(before->bytes, before->path) == 0
+                 : file_replace(before->path, before->bytes, before->size, before->status.st_mode & 0777)))
         notice_warning(host->notices, "%s has been put back as it was at launch", before->path);
     else
         notice_warning(host->notices, "cannot put %s back: %s", before->path, strerror(errno));

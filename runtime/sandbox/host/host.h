@@ -31,7 +31,9 @@ struct host {
 
 /* ---- scratch.c: the run's own folder ---- */
 
+/* Makes what the plan needs in it. If that is nothing, it does not exist until scratch_make. */
 bool scratch_begin(struct host *host);
+bool scratch_make(struct host *host);
 bool scratch_write(struct host *host, const char *name, const char *text);
 void scratch_end(struct host *host);
 
@@ -55,7 +57,7 @@ void carry_end(struct host *host);
 struct snapshot {
     const char *path;
     bool existed;
-    const char *bytes; /* NULL if it is not a small file */
+    const char *bytes; /* NULL if it is neither a small file nor a link */
     size_t size;
     struct stat status;
 };

@@ -172,7 +172,7 @@ static int mark(const struct repository *repository, const glob_t *shared)
         return -1;
 
     struct names names = {0};
-    int record = record_open(host->notices.arena, path);
+    int record = scratch_make(host) ? record_open(host->notices.arena, path) : -1;
     if (record < 0 || !make_decoy(repository, shared) || !list_index(repository, 'H', is_hidden, repository, &names) ||
         !file_write_all(record, names.items, names.count) || !update_index(repository, "--skip-worktree", &names))
         notice_warning(host->notices, "git may take hidden files in %s for emptied ones, and commit them so: %s",

@@ -80,18 +80,23 @@ static bool link_home(const struct host *host)
     return made;
 }
 
+bool scratch_make(struct host *host)
+{
+    const char *path = host->plan->scratch;
+    if (!host->scratch_made)
+        host->scratch_made = file_make_folders(path_parent(host->notices.arena, path), 0700) && mkdir(path, 0700) == 0;
+    return host->scratch_made || fail(host, path);
+}
+
 bool scratch_begin(struct host *host)
 {
     const struct plan *plan = host->plan;
-    if (!file_make_folders(path_parent(host->notices.arena, plan->scratch), 0700) || mkdir(plan->scratch, 0700) != 0)
-        return fail(host, plan->scratch);
-    host->scratch_made = true;
-
     if (plan->backend != SANDBOX_BWRAP)
-        return make_folder(host, SUPPLY_TEMPORARY) && link_commands(host) &&
+        return scratch_make(host) && make_folder(host, SUPPLY_TEMPORARY) && link_commands(host) &&
                (plan->backend != SANDBOX_LANDLOCK || link_home(host));
-    return scratch_write(host, SUPPLY_EMPTY_FILE, "") && (!plan->carried.count || make_folder(host, SUPPLY_HOME)) &&
-           (!plan->git_excludes || scratch_write(host, SUPPLY_EXCLUDES, plan->git_excludes));
+    if (plan->carried.count)
+        return scratch_make(host) && make_folder(host, SUPPLY_HOME);
+    return plan->supplies != plan->scratch || scratch_make(host);
 }
 
 /* The agent filled it, so it goes by descriptors and follows no link, and it opens up read-only folders. */

@@ -1,22 +1,14 @@
 /* A mount sits on a file, not on its name. When something outside replaces a protected file, as most editors and git
- * do, the new one is not covered. The keeper covers it again, and keeps carried files in step. */
+ * do, the new one is not covered until we cover it again. */
 #include "sandbox/linux/linux.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <stdlib.h>
+#include "base/cleanup.h"
+
+#include <fcntl.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-enum { TICK_MS = 200, CHECKS_A_TICK = 500 };
-
-struct keeper_watch {
-    LIST(struct area) areas;
-    size_t next; /* a long list is checked a part at a time */
-    LIST(ino_t) inodes;
-};
+/* A long list is checked a part at a time. */
+enum { CHECKS_A_TURN = 500 };
 
 static ino_t inode_at(const char *path)
 {
@@ -24,110 +16,75 @@ static ino_t inode_at(const char *path)
     return lstat(path, &status) == 0 ? status.st_ino : 0;
 }
 
-static void watch_area(struct arena *arena, struct keeper_watch *watch, struct area area)
+static void watch(struct arena *arena, struct running *running, struct area area)
 {
-    LIST_PUSH(arena, &watch->areas, area);
-    LIST_PUSH(arena, &watch->inodes, inode_at(area.path));
+    LIST_PUSH(arena, &running->watched, area);
+    LIST_PUSH(arena, &running->inodes, inode_at(area.path));
 }
 
-struct keeper_watch *keeper_prepare(struct arena *arena, const struct plan *plan)
+void keeper_prepare(struct arena *arena, const struct plan *plan, struct running *running)
 {
-    struct keeper_watch *watch = ARENA_NEW(arena, struct keeper_watch, 1);
-    if (plan->backend != SANDBOX_BWRAP)
-        return watch;
-
     for (size_t i = 0; i < plan->areas.count; i++) {
         const struct area *area = &plan->areas.items[i];
         if (area_protects(area) || (area->access == ACCESS_HIDDEN && area_is_shown(area->parent)))
-            watch_area(arena, watch, *area);
+            watch(arena, running, *area);
     }
     for (size_t i = 0; i < plan->hidden_absent.count; i++)
-        watch_area(arena, watch, (struct area){.path = plan->hidden_absent.items[i], .access = ACCESS_HIDDEN});
-    return watch;
+        watch(arena, running, (struct area){.path = plan->hidden_absent.items[i], .access = ACCESS_HIDDEN});
 }
 
-static void mend_replaced(const struct sandbox *sandbox, struct keeper_watch *watch, size_t most)
+int platform_alert_fd(const struct sandbox *sandbox)
 {
-    AUTO_ARENA struct arena arena = {0};
-    LIST(struct area) replaced = {0};
-
-    for (size_t left = most < watch->areas.count ? most : watch->areas.count; left; left--) {
-        size_t i = watch->next++ % watch->areas.count;
-        ino_t inode = inode_at(watch->areas.items[i].path);
-        if (inode && inode != watch->inodes.items[i])
-            LIST_PUSH(&arena, &replaced, watch->areas.items[i]);
-        watch->inodes.items[i] = inode;
-    }
-    if (replaced.count &&
-        !mend_areas(&sandbox->plan, sandbox->running->views[VIEW_NAMESPACE], replaced.items, replaced.count))
-        dprintf(STDERR_FILENO,
-                "polrt: warning: a protected file was replaced, and cannot be covered again; restart the agent\n");
+    return sandbox->running ? sandbox->running->views[VIEW_MOUNT_TABLE] : -1;
 }
 
-static _Noreturn void keep(const struct sandbox *sandbox, struct keeper_watch *watch, int channel)
-{
-    const int *views = sandbox->running->views;
-    struct pollfd sources[] = {{channel, POLLIN, 0}, {views[VIEW_MOUNT_TABLE], POLLPRI, 0}};
-
-    while (poll(sources, 2, TICK_MS) >= 0 || errno == EINTR) {
-        if (sources[0].revents)
-            break;
-        /* The mount table changes the moment a covered file is replaced. An inode's number may be used again, so then
-         * the mounts themselves are looked at. */
-        if (sources[1].revents && watch->areas.count)
-            mend_areas(&sandbox->plan, views[VIEW_NAMESPACE], watch->areas.items, watch->areas.count);
-        mend_replaced(sandbox, watch, CHECKS_A_TICK);
-        carry_sync(&sandbox->host);
-    }
-    _exit(0);
-}
-
-/* It keeps no descriptor of polrt's open, since a lock or the gate's listener must end when polrt does. */
-static void close_others(int channel, const int *views)
-{
-    int last = channel;
-    for (int i = 0; i < VIEW_COUNT; i++)
-        last = views[i] > last ? views[i] : last;
-    for (int fd = STDIN_FILENO; fd <= last; fd++)
-        if (fd != STDERR_FILENO && fd != channel && fd != views[VIEW_NAMESPACE] && fd != views[VIEW_MOUNT_TABLE])
-            close(fd);
-    close_from(last + 1);
-}
-
-void keeper_start(struct sandbox *sandbox, struct keeper_watch *watch)
+bool platform_tend(struct sandbox *sandbox, bool alerted)
 {
     struct running *running = sandbox->running;
-    int ends[2];
-    if (!watch->areas.count && !sandbox->plan.carried.count)
-        return;
+    if (!running || !running->watched.count)
+        return true;
+    /* The mount table changes the moment a covered file is replaced, whose inode's number may well be used again. */
+    if (alerted)
+        return mend_areas(&sandbox->plan, running->views[VIEW_NAMESPACE], running->watched.items,
+                          running->watched.count);
 
-    running->keeper = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
-    if (running->keeper == 0) {
-        sigset_t all;
-        sigfillset(&all);
-        sigprocmask(SIG_SETMASK, &all, NULL);
-        setsid();
-        close_others(ends[1], running->views);
-        keep(sandbox, watch, ends[1]);
+    AUTO_ARENA struct arena arena = {0};
+    LIST(struct area) replaced = {0};
+    for (size_t checks = 0; checks < CHECKS_A_TURN && checks < running->watched.count; checks++) {
+        size_t i = running->next_check++ % running->watched.count;
+        ino_t inode = inode_at(running->watched.items[i].path);
+        if (inode && inode != running->inodes.items[i])
+            LIST_PUSH(&arena, &replaced, running->watched.items[i]);
+        running->inodes.items[i] = inode;
     }
-    if (running->keeper < 0) {
-        notice_warning(sandbox->host.notices, "files that are replaced from outside will not be protected: %s",
-                       strerror(errno));
-        return;
-    }
-    close(ends[1]);
-    running->keeper_channel = ends[0];
+    return !replaced.count ||
+           mend_areas(&sandbox->plan, running->views[VIEW_NAMESPACE], replaced.items, replaced.count);
 }
 
-void keeper_stop(struct running *running)
+/* A descriptor that was opened before the file was covered can still write to it. */
+static bool has_no_writer(const char *path)
 {
-    char byte;
-    if (running->keeper_channel < 0)
-        return;
-    /* The channel ends when the keeper does, even for a caller that is not its parent. */
-    shutdown(running->keeper_channel, SHUT_WR);
-    TEMP_FAILURE_RETRY(read(running->keeper_channel, &byte, 1));
-    TEMP_FAILURE_RETRY(waitpid(running->keeper, NULL, 0));
-    close(running->keeper_channel);
-    running->keeper_channel = -1;
+    struct stat status;
+    AUTO_FD int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return false;
+    if (S_ISDIR(status.st_mode))
+        return true;
+    /* The lease is dropped at once. If it is broken first, the signal is one that does nothing. */
+    return status.st_nlink == 1 && fcntl(fd, F_SETSIG, SIGURG) == 0 &&
+           (fcntl(fd, F_SETLEASE, F_RDLCK) == 0 || errno != EAGAIN);
+}
+
+bool platform_guard(struct sandbox *sandbox, const struct words *paths)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct area *areas = ARENA_NEW(&arena, struct area, paths->count);
+    for (size_t i = 0; i < paths->count; i++)
+        areas[i] = (struct area){.path = paths->items[i], .access = ACCESS_READ};
+
+    bool guarded = sandbox->plan.backend == SANDBOX_BWRAP && sandbox->running &&
+                   mend_areas(&sandbox->plan, sandbox->running->views[VIEW_NAMESPACE], areas, paths->count);
+    for (size_t i = 0; i < paths->count && guarded; i++)
+        guarded = has_no_writer(paths->items[i]);
+    return guarded;
 }

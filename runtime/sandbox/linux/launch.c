@@ -13,8 +13,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+enum { LARGEST_LOADER = 16 << 20 };
 
 static const char *const step_names[] = {
     [STEP_FOLDER] = "enter the current folder",     [STEP_PRIVILEGES] = "set no_new_privs",
@@ -37,23 +40,29 @@ static bool fail(const struct start *start, const char *what)
     return notice_error(start->notices, "cannot %s: %s", what, strerror(errno));
 }
 
-static int open_tamed_loader(struct notices notices, const char *path)
+static bool fill_with_loader(int fd, const char *path)
 {
-    size_t size;
-    const char *bytes = executable_tame_loader(notices.arena, path, &size);
-    int fd = bytes ? memfd_create("loader", MFD_CLOEXEC) : -1;
-    if (fd >= 0 && file_write_all(fd, bytes, size) && lseek(fd, 0, SEEK_SET) == 0)
+    AUTO_FD int original = open(path, O_RDONLY | O_CLOEXEC);
+    return original >= 0 && sendfile(fd, original, NULL, LARGEST_LOADER) > 0 && executable_tame_loader(fd);
+}
+
+static int open_feed(struct notices notices, struct feed feed)
+{
+    int fd = memfd_create("feed", MFD_CLOEXEC);
+    if (fd >= 0 &&
+        (feed.loader ? fill_with_loader(fd, feed.loader) : file_write_all(fd, feed.text, strlen(feed.text))) &&
+        lseek(fd, 0, SEEK_SET) == 0)
         return fd;
-    notice_error(notices, "cannot copy the ELF loader %s: %s", path, strerror(errno));
+    notice_error(notices, "cannot make %s for the sandbox: %s",
+                 feed.loader ? arena_printf(notices.arena, "a copy of %s", feed.loader) : "a file", strerror(errno));
     cleanup_fd(&fd);
     return -1;
 }
 
 /* Starts bubblewrap with `fds` as its descriptors from 2 on. Ctrl-C is for the agent, and would end bubblewrap and so
  * the whole sandbox; it keeps the signals blocked that it starts with. */
-static bool spawn_bwrap(struct start *start, const int *fds, int count)
+static bool spawn_bwrap(struct start *start, struct words argv, const int *fds, int count)
 {
-    struct words argv = bwrap_render(start->notices.arena, start->plan);
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t all;
@@ -82,8 +91,9 @@ static bool spawn_bwrap(struct start *start, const int *fds, int count)
 
 static bool start_bwrap(struct start *start, int channel)
 {
-    const struct words *loaders = &start->plan->loaders;
-    int *fds = ARENA_NEW(start->notices.arena, int, FIRST_LOADER_FD + loaders->count), ends[2];
+    struct bwrap_command command = bwrap_render(start->notices.arena, start->plan);
+    int end = FIRST_FEED_FD + (int)command.feeds.count, next = FIRST_FEED_FD;
+    int *fds = ARENA_NEW(start->notices.arena, int, (size_t)end), ends[2];
     if (!process_pipe(ends))
         return fail(start, "make a pipe");
     start->complaints = ends[0];
@@ -92,15 +102,11 @@ static bool start_bwrap(struct start *start, int channel)
     fds[STAGE_CHANNEL_FD] = channel;
     fds[STAGE_STDERR_FD] = STDERR_FILENO;
 
-    int end = FIRST_LOADER_FD;
-    size_t tamed = 0;
-    while (tamed < loaders->count && (fds[end] = open_tamed_loader(start->notices, loaders->items[tamed])) >= 0) {
-        tamed++;
-        end++;
-    }
-    bool started = tamed == loaders->count && spawn_bwrap(start, fds + STDERR_FILENO, end - STDERR_FILENO);
-    while (end > FIRST_LOADER_FD)
-        close(fds[--end]);
+    while (next < end && (fds[next] = open_feed(start->notices, command.feeds.items[next - FIRST_FEED_FD])) >= 0)
+        next++;
+    bool started = next == end && spawn_bwrap(start, command.argv, fds + STDERR_FILENO, end - STDERR_FILENO);
+    while (next > FIRST_FEED_FD)
+        close(fds[--next]);
     return started;
 }
 
@@ -139,8 +145,9 @@ static bool start_child(struct start *start)
     return start->plan->backend == SANDBOX_BWRAP ? start_bwrap(start, theirs) : start_fork(start, theirs);
 }
 
-static bool write_orders(const struct start *start, struct stage_orders *orders)
+static bool send_orders(const struct start *start)
 {
+    struct stage_orders *orders = ARENA_NEW(start->notices.arena, struct stage_orders, 1);
     const struct sandbox_launch *launch = start->launch;
     sigemptyset(&orders->signal_mask);
     if (launch->signal_mask)
@@ -152,7 +159,11 @@ static bool write_orders(const struct start *start, struct stage_orders *orders)
         orders->gate.length = (unsigned short)(launch->gate_filter_size / sizeof *orders->gate.code);
         orders->gate_flags = launch->gate_flags;
     }
-    return start->plan->backend == SANDBOX_NONE || filter_build(start->notices, start->plan, &orders->walls);
+    if (start->plan->backend != SANDBOX_NONE && !filter_build(start->notices, start->plan, &orders->walls))
+        return false;
+    /* If the other end is gone, waiting for its report will say why. */
+    channel_send(start->channel, &(struct message){.bytes = orders, .size = sizeof *orders});
+    return true;
 }
 
 static bool await_stage(struct start *start)
@@ -170,53 +181,65 @@ static bool await_stage(struct start *start)
     return true;
 }
 
-static bool raise_walls(const struct start *start, int *ruleset)
+static bool build_ruleset(const struct start *start, int *ruleset)
 {
     const int *views = start->sandbox->running->views;
     if (start->plan->backend == SANDBOX_BWRAP)
-        return mend_late(start->notices, start->plan, views[VIEW_NAMESPACE]) &&
-               ruleset_build(start->notices, start->plan, views[VIEW_ROOT], ruleset);
+        return ruleset_build(start->notices, start->plan, views[VIEW_ROOT], ruleset);
     if (start->plan->backend == SANDBOX_NONE)
         return true;
     AUTO_FD int root = open("/", O_PATH | O_CLOEXEC);
     return ruleset_build(start->notices, start->plan, root, ruleset);
 }
 
-static bool release_stage(const struct start *start, struct stage_orders *orders, int ruleset)
+/* `fd` gets the descriptor that comes with the report, if one does. */
+static bool hear_report(const struct start *start, int *fd)
 {
     struct stage_report report;
-    struct message order = {.bytes = orders, .size = sizeof *orders, .fds = {ruleset}, .fd_count = ruleset >= 0};
-    struct message answer = {.bytes = &report, .size = sizeof report};
-
-    if (start->launch->announce)
-        start->launch->announce(start->launch->context);
-    if (!channel_send(start->channel, &order) || !channel_receive(start->channel, &answer))
+    struct message message = {.bytes = &report, .size = sizeof report};
+    if (!channel_receive(start->channel, &message) || report.failed >= STEP_COUNT)
         return notice_error(start->notices, "the sandbox ended before the agent could start");
+    if (message.fd_count)
+        *fd = message.fds[0];
     if (report.failed == STEP_GATE)
         start->launch->gate_error = report.error;
     errno = report.error;
-    if (report.failed != STEP_DONE)
-        return report.failed <= STEP_GATE && fail(start, step_names[report.failed]);
-    if (answer.fd_count)
-        start->launch->gate_listener = answer.fds[0];
+    return report.failed == STEP_DONE || fail(start, step_names[report.failed]);
+}
+
+static bool release_stage(const struct start *start, int ruleset)
+{
+    AUTO_FD int listener = -1;
+    if (!hear_report(start, &listener))
+        return false;
+    if (start->launch->announce)
+        start->launch->announce(start->launch->context);
+
+    channel_send(start->channel, &(struct message){&(char){0}, 1, .fds = {ruleset}, .fd_count = ruleset >= 0});
+    if (!hear_report(start, &listener))
+        return false;
+    start->launch->gate_listener = listener;
+    listener = -1;
     return true;
 }
 
 static enum start_result run_steps(struct start *start)
 {
-    struct keeper_watch *watch = keeper_prepare(start->notices.arena, start->plan);
-    struct stage_orders *orders = ARENA_NEW(start->notices.arena, struct stage_orders, 1);
+    struct running *running = start->sandbox->running;
+    bool bwrap = start->plan->backend == SANDBOX_BWRAP;
     AUTO_FD int ruleset = -1;
 
-    /* The orders are written while bubblewrap mounts. */
-    if (!start_child(start) || !write_orders(start, orders))
+    /* These two are done while bubblewrap mounts. */
+    if (!start_child(start) || !send_orders(start))
         return START_FAILED;
+    if (bwrap)
+        keeper_prepare(start->notices.arena, start->plan, running);
+
     if (!await_stage(start))
-        return start->plan->backend == SANDBOX_BWRAP ? START_BACKEND_FAILED : START_FAILED;
-    if (!raise_walls(start, &ruleset) || !release_stage(start, orders, ruleset))
-        return START_FAILED;
-    keeper_start(start->sandbox, watch);
-    return START_DONE;
+        return bwrap ? START_BACKEND_FAILED : START_FAILED;
+    if (bwrap && !mend_late(start->notices, start->plan, running->views[VIEW_NAMESPACE]))
+        return START_MOUNTS_FAILED;
+    return build_ruleset(start, &ruleset) && release_stage(start, ruleset) ? START_DONE : START_FAILED;
 }
 
 enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch *launch, pid_t *child)
@@ -224,7 +247,7 @@ enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch 
     struct start start = {sandbox,     launch,        sandbox->host.notices, &sandbox->plan,
                           .child = -1, .channel = -1, .complaints = -1};
     sandbox->running = ARENA_NEW(sandbox->arena, struct running, 1);
-    *sandbox->running = (struct running){.views = {-1, -1, -1}, .keeper_channel = -1};
+    *sandbox->running = (struct running){.views = {-1, -1, -1}};
 
     enum start_result result = run_steps(&start);
     cleanup_fd(&start.channel); /* a stage that still waits for orders ends on this */
@@ -235,40 +258,11 @@ enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch 
     return result;
 }
 
-/* A descriptor that was opened before the file was covered can still write to it. */
-static bool has_no_writer(const char *path)
-{
-    struct stat status;
-    AUTO_FD int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0 || fstat(fd, &status) != 0)
-        return false;
-    if (S_ISDIR(status.st_mode))
-        return true;
-    /* The lease is dropped at once. If it is broken first, the signal is one that does nothing. */
-    return status.st_nlink == 1 && fcntl(fd, F_SETSIG, SIGURG) == 0 &&
-           (fcntl(fd, F_SETLEASE, F_RDLCK) == 0 || errno != EAGAIN);
-}
-
-bool platform_guard(struct sandbox *sandbox, const struct words *paths)
-{
-    AUTO_ARENA struct arena arena = {0};
-    struct area *areas = ARENA_NEW(&arena, struct area, paths->count);
-    for (size_t i = 0; i < paths->count; i++)
-        areas[i] = (struct area){.path = paths->items[i], .access = ACCESS_READ};
-
-    bool guarded = sandbox->plan.backend == SANDBOX_BWRAP && sandbox->running &&
-                   mend_areas(&sandbox->plan, sandbox->running->views[VIEW_NAMESPACE], areas, paths->count);
-    for (size_t i = 0; i < paths->count && guarded; i++)
-        guarded = has_no_writer(paths->items[i]);
-    return guarded;
-}
-
 void platform_finish(struct sandbox *sandbox)
 {
     struct running *running = sandbox->running;
     if (!running)
         return;
-    keeper_stop(running);
     for (int i = 0; i < VIEW_COUNT; i++)
         cleanup_fd(&running->views[i]);
     sandbox->running = NULL;

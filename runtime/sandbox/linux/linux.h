@@ -7,8 +7,9 @@
 
 struct running {
     int views[VIEW_COUNT]; /* -1 without bubblewrap */
-    int keeper_channel;    /* -1 without a keeper */
-    pid_t keeper;
+    LIST(struct area) watched;
+    LIST(ino_t) inodes; /* of each of those on the host, when last seen */
+    size_t next_check;
 };
 
 /* ---- filter.c ---- */
@@ -32,11 +33,8 @@ bool mend_late(struct notices notices, const struct plan *plan, int mount_namesp
 /* Covers these areas again. False if one could not be. */
 bool mend_areas(const struct plan *plan, int mount_namespace, const struct area *areas, size_t count);
 
-/* ---- keeper.c: a process that looks after the walls while the agent runs ---- */
+/* ---- keeper.c: covering again what is replaced from outside ---- */
 
-/* What the keeper compares the host with. Take it before the mounts are made. */
-struct keeper_watch *keeper_prepare(struct arena *arena, const struct plan *plan);
-void keeper_start(struct sandbox *sandbox, struct keeper_watch *watch);
-void keeper_stop(struct running *running);
+void keeper_prepare(struct arena *arena, const struct plan *plan, struct running *running);
 
 #endif

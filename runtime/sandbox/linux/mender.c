@@ -1,17 +1,16 @@
-/* The sandbox's namespaces belong to the user who made them, so a fork of polrt can join them and mount there. Nothing
+/* The sandbox's namespaces belong to the user who made them, so polrt can join them and mount there. Nothing
  * inside ever holds that right. */
 #include "sandbox/linux/linux.h"
 
 #include "base/cleanup.h"
-#include "system/process.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/mount.h>
 #include <linux/nsfs.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -19,17 +18,17 @@
 #define AT_RECURSIVE 0x8000
 #endif
 
+enum { HELPER_STACK_SIZE = 256 * 1024 };
+
 struct job {
-    struct arena *arena;
+    bool (*work)(struct job *job);
     const struct plan *plan;
+    int mount_namespace;
     const struct area *areas;
     size_t count;
+    struct arena arena;
     const char *failed; /* the path in hand */
-};
-
-struct outcome {
     int error;
-    char path[PATH_MAX - sizeof(int)]; /* so that a pipe takes it in one piece */
 };
 
 /* Neither path is followed if it is a link. `attributes` may be NULL. */
@@ -46,9 +45,9 @@ static bool attach(const char *source, const char *target, struct mount_attr *at
     return syscall(SYS_move_mount, tree, "", AT_FDCWD, target, MOVE_MOUNT_F_EMPTY_PATH) == 0;
 }
 
-static const char *supply(const struct job *job, const char *name)
+static const char *supply(struct job *job, const char *name)
 {
-    return path_child(job->arena, job->plan->supplies, name);
+    return path_child(&job->arena, job->plan->supplies, name);
 }
 
 /* `source` is where the area's own files can be found. What has vanished meanwhile needs no cover. */
@@ -91,7 +90,7 @@ static bool mount_late(struct job *job)
         return false;
     for (size_t i = 0; i < plan->areas.count; i++) {
         const struct area *area = &plan->areas.items[i];
-        if (area->late && !cover(job, area, path_child(job->arena, twin, path_below(area->path, plan->root))))
+        if (area->late && !cover(job, area, path_child(&job->arena, twin, path_below(area->path, plan->root))))
             return false;
     }
     for (size_t i = plan->pins.count; i-- > 0;) {
@@ -100,10 +99,10 @@ static bool mount_late(struct job *job)
         if (!pin->late)
             continue;
         if (pin->link ? !attach(pin->path, pin->path, NULL)
-                      : !attach(empty, path_child(job->arena, twin, path_below(pin->path, plan->root)), NULL))
+                      : !attach(empty, path_child(&job->arena, twin, path_below(pin->path, plan->root)), NULL))
             return false;
     }
-    job->failed = twin;
+    job->failed = plan->root;
     return attach(empty, twin, NULL);
 }
 
@@ -115,30 +114,34 @@ static bool join(int mount_namespace)
            setns(mount_namespace, CLONE_NEWNS) == 0;
 }
 
-static struct outcome run_inside(int mount_namespace, bool (*work)(struct job *job), struct job job)
+static int do_job(void *context)
 {
-    struct outcome outcome = {0};
-    int ends[2];
-    if (!process_pipe(ends))
-        return (struct outcome){.error = errno};
-    AUTO_FD int reader = ends[0];
+    struct job *job = context;
+    job->error = join(job->mount_namespace) && job->work(job) ? 0 : errno ? errno : EIO;
+    return 0;
+}
 
-    pid_t child = fork();
-    if (child == 0) {
-        AUTO_ARENA struct arena arena = {0};
-        job.arena = &arena;
-        job.failed = "the sandbox";
-        outcome.error = join(mount_namespace) && work(&job) ? 0 : errno ? errno : EIO;
-        snprintf(outcome.path, sizeof outcome.path, "%s", job.failed);
-        _exit(write(ends[1], &outcome, sizeof outcome) < 0);
-    }
-    int cause = child < 0 ? errno : EIO;
-    close(ends[1]);
-    if (TEMP_FAILURE_RETRY(read(reader, &outcome, sizeof outcome)) != sizeof outcome)
-        outcome = (struct outcome){.error = cause, .path = "the sandbox"};
-    if (child > 0)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-    return outcome;
+/* A process cannot come back from a user namespace, so another does the job. Like posix_spawn's, it shares our memory
+ * while we wait, which takes a fraction of the time of a fork. */
+static void run_inside(struct job *job)
+{
+    char *stack = mmap(NULL, HELPER_STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (stack == MAP_FAILED)
+        arena_out_of_memory();
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+
+    job->failed = "the sandbox";
+    job->error = EIO;
+    pid_t helper = clone(do_job, stack + HELPER_STACK_SIZE, CLONE_VM | CLONE_VFORK, job);
+    if (helper < 0)
+        job->error = errno;
+    else
+        waitpid(helper, NULL, (int)__WCLONE);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    munmap(stack, HELPER_STACK_SIZE);
+    arena_free(&job->arena);
 }
 
 bool mend_late(struct notices notices, const struct plan *plan, int mount_namespace)
@@ -151,16 +154,17 @@ bool mend_late(struct notices notices, const struct plan *plan, int mount_namesp
     if (!needed)
         return true;
 
-    struct outcome outcome = run_inside(mount_namespace, mount_late, (struct job){.plan = plan});
-    const char *hint = outcome.error == ENOSPC
-                           ? " (past the kernel's fs.mount-max; name folders in place of their files)"
-                       : outcome.error == ENOSYS ? " (this needs Linux 5.12)"
-                                                 : "";
-    return !outcome.error ||
-           notice_error(notices, "cannot protect %s: %s%s", outcome.path, strerror(outcome.error), hint);
+    struct job job = {.work = mount_late, .plan = plan, .mount_namespace = mount_namespace};
+    run_inside(&job);
+    const char *hint = job.error == ENOSPC   ? " (past the kernel's fs.mount-max; name folders in place of their files)"
+                       : job.error == ENOSYS ? " (this needs Linux 5.12)"
+                                             : "";
+    return !job.error || notice_error(notices, "cannot protect %s: %s%s", job.failed, strerror(job.error), hint);
 }
 
 bool mend_areas(const struct plan *plan, int mount_namespace, const struct area *areas, size_t count)
 {
-    return !run_inside(mount_namespace, cover_again, (struct job){.plan = plan, .areas = areas, .count = count}).error;
+    struct job job = {cover_again, plan, mount_namespace, areas, .count = count};
+    run_inside(&job);
+    return !job.error;
 }

@@ -64,7 +64,8 @@ bool platform_choose(struct notices notices, const struct sandbox_request *reque
                      struct choice *choice)
 {
     struct arena *arena = notices.arena;
-    *choice = (struct choice){request->backend, {.landlock_abi = landlock_abi(), .own_processes = true}};
+    *choice =
+        (struct choice){request->backend, {.landlock_abi = landlock_abi(), .own_processes = true, .late_mounts = true}};
     const char *no_landlock = landlock_problem(arena, choice->abilities.landlock_abi);
 
     if (request->backend == SANDBOX_SEATBELT)

@@ -40,16 +40,26 @@ static void leave_init_behind(int channel)
     sigaction(SIGCHLD, &inherited, NULL);
 }
 
-static bool greet(const struct stage *stage)
+/* Ends the process if the step has failed, as errno says, or if polrt is gone. */
+static void report(const struct stage *stage, enum stage_step failed, struct message message)
 {
-    struct message message = {.bytes = &(struct stage_report){STEP_DONE, 0}, .size = sizeof(struct stage_report)};
+    struct stage_report report = {failed, errno};
+    message.bytes = &report;
+    message.size = sizeof report;
+    if (!channel_send(stage->channel, &message) || failed != STEP_DONE)
+        _exit(STAGE_FAILURE);
+}
+
+static void greet(const struct stage *stage)
+{
+    struct message message = {0};
     if (stage->mounted) {
         message.fds[VIEW_ROOT] = open("/", O_PATH | O_CLOEXEC);
         message.fds[VIEW_NAMESPACE] = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
         message.fds[VIEW_MOUNT_TABLE] = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
         message.fd_count = VIEW_COUNT;
     }
-    return channel_send(stage->channel, &message);
+    report(stage, STEP_DONE, message);
 }
 
 static int install(struct filter *filter, unsigned flags)
@@ -58,18 +68,11 @@ static int install(struct filter *filter, unsigned flags)
                         &(struct sock_fprog){filter->length, filter->code});
 }
 
-/* Returns the step that failed, with errno. `ruleset` is -1 if there is none. */
-static enum stage_step obey(const struct stage *stage, struct stage_orders *orders, int ruleset, struct message *answer)
+/* Returns the step that failed, with errno. So does the next. */
+static enum stage_step install_filters(struct stage_orders *orders, struct message *answer)
 {
-    /* polrt may have mounted something over the current folder in the meantime. */
-    char folder[PATH_MAX];
-    if (stage->mounted && (!getcwd(folder, sizeof folder) || chdir(folder) != 0))
-        return STEP_FOLDER;
-    if ((ruleset >= 0 || orders->walls.length || orders->gate.length) &&
-        prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) != 0)
+    if ((orders->walls.length || orders->gate.length) && prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) != 0)
         return STEP_PRIVILEGES;
-    if (ruleset >= 0 && syscall(SYS_landlock_restrict_self, ruleset, 0) != 0)
-        return STEP_LANDLOCK;
     if (orders->walls.length && install(&orders->walls, 0) != 0)
         return STEP_FILTER;
     if (!orders->gate.length)
@@ -81,6 +84,17 @@ static enum stage_step obey(const struct stage *stage, struct stage_orders *orde
     if (listener < 0)
         return STEP_GATE;
     answer->fds[answer->fd_count++] = listener;
+    return STEP_DONE;
+}
+
+static enum stage_step enter_walls(const struct stage *stage, const struct message *go_ahead)
+{
+    /* polrt may have mounted something over the current folder in the meantime. */
+    char folder[PATH_MAX];
+    if (stage->mounted && (!getcwd(folder, sizeof folder) || chdir(folder) != 0))
+        return STEP_FOLDER;
+    if (go_ahead->fd_count && syscall(SYS_landlock_restrict_self, go_ahead->fds[0], 0) != 0)
+        return STEP_LANDLOCK;
     return STEP_DONE;
 }
 
@@ -118,16 +132,15 @@ void stage_run(const struct stage *stage)
     prctl(PR_SET_DUMPABLE, 1UL); /* the gate reads the arguments of the coming execve */
 
     struct stage_orders orders;
-    struct message message = {.bytes = &orders, .size = sizeof orders};
-    if (!greet(stage) || !channel_receive(stage->channel, &message))
+    struct message listener = {0}, go_ahead = {.bytes = &(char){0}, .size = 1};
+    greet(stage);
+    if (!channel_receive(stage->channel, &(struct message){.bytes = &orders, .size = sizeof orders}))
         _exit(STAGE_FAILURE);
-
-    struct stage_report report = {0};
-    struct message answer = {.bytes = &report, .size = sizeof report};
-    report.failed = obey(stage, &orders, message.fd_count ? message.fds[0] : -1, &answer);
-    report.error = errno;
-    if (!channel_send(stage->channel, &answer) || report.failed != STEP_DONE)
+    enum stage_step failed = install_filters(&orders, &listener);
+    report(stage, failed, listener);
+    if (!channel_receive(stage->channel, &go_ahead))
         _exit(STAGE_FAILURE);
+    report(stage, enter_walls(stage, &go_ahead), (struct message){0});
 
     close_from(STDERR_FILENO + 1);
     if (!stage->mounted)

@@ -1,9 +1,13 @@
 /* The last steps before the agent's execve, which must be taken from inside. Under bubblewrap polrt-stage takes them;
  * otherwise a fork of polrt does. It talks to polrt over a SOCK_SEQPACKET channel:
  *
- *     stage -> polrt   a report, with views of the sandbox   it is inside
- *     polrt -> stage   orders, with the Landlock ruleset
- *     stage -> polrt   a report, with the gate's listener    it is about to exec, or a step has failed */
+ *     polrt -> stage   orders
+ *     stage -> polrt   a report, with views of the sandbox   it is inside, and polrt does its own mounts
+ *     stage -> polrt   a report, with the gate's listener    meanwhile it has installed the filters
+ *     polrt -> stage   one byte, with the Landlock ruleset   the walls stand
+ *     stage -> polrt   a report                              it is about to exec
+ *
+ * A report that names a failed step is the last. */
 #ifndef SANDBOX_STAGE_H
 #define SANDBOX_STAGE_H
 
@@ -26,7 +30,7 @@ struct stage_orders {
     unsigned gate_flags;
 };
 
-enum stage_step { STEP_DONE, STEP_FOLDER, STEP_PRIVILEGES, STEP_LANDLOCK, STEP_FILTER, STEP_GATE };
+enum stage_step { STEP_DONE, STEP_PRIVILEGES, STEP_FILTER, STEP_GATE, STEP_FOLDER, STEP_LANDLOCK, STEP_COUNT };
 
 struct stage_report {
     enum stage_step failed;

@@ -70,9 +70,10 @@ void survey_admit_loader(struct survey *survey, const char *path)
     if (words_have(&survey->loaders_seen, path))
         return;
     words_add(survey->arena, &survey->loaders_seen, path, NULL);
-    const char *real = path_trace(survey->arena, path).real;
+    struct trace trace = path_trace(survey->arena, path);
+    const char *real = trace.real;
     if (!words_have(&survey->plan->loaders, real) && is_program(real) && executable_read(survey->arena, real).elf &&
-        survey_show(survey, path))
+        survey_show(survey, trace))
         words_add(survey->arena, &survey->plan->loaders, real, NULL);
 }
 
@@ -109,7 +110,7 @@ static void admit_interpreter(struct survey *survey, const char *script, const c
 bool survey_admit(struct survey *survey, const char *path, const char *name)
 {
     struct trace trace = path_trace(survey->arena, path);
-    if (trace.error || !is_program(trace.real))
+    if (trace.error || !S_ISREG(trace.status.st_mode) || access(trace.real, X_OK) != 0)
         return false;
     if (is_runnable(survey->plan, trace.real, false)) {
         survey_follow(survey, &trace, false);
@@ -121,7 +122,7 @@ bool survey_admit(struct survey *survey, const char *path, const char *name)
     struct executable file = executable_read(survey->arena, trace.real);
     if (!file.elf && !area_is_shown(survey_area_over(survey, trace.real)) && survey_doubtful_link(survey, &trace))
         return false;
-    if (!survey_show(survey, path))
+    if (!survey_show(survey, trace))
         return false;
 
     survey_let_run(survey, trace.real, false);

@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* bubblewrap reads the whole mount table for each mount, so past this many it is quicker to make them ourselves. */
-enum { MOST_EARLY_MOUNTS = 100 };
-
 static int compare_areas(const void *a, const void *b)
 {
     return path_order(((const struct area *)a)->path, ((const struct area *)b)->path);
@@ -78,9 +75,8 @@ const char *survey_doubtful_link(const struct survey *survey, const struct trace
     return NULL;
 }
 
-bool survey_show(struct survey *survey, const char *path)
+bool survey_show(struct survey *survey, struct trace trace)
 {
-    struct trace trace = path_trace(survey->arena, path);
     if (trace.error)
         return false;
 
@@ -144,7 +140,8 @@ static bool area_counts(const struct survey *survey, const struct area *area, co
         return area_is_shown(parent) || area->role == ROLE_SUPPLIED;
     if (survey->plan->backend == SANDBOX_BWRAP && plan_carries(survey->plan, area->path))
         return false;
-    if (area->access == ACCESS_PRIVATE || area->source || area->device || strcmp(area->path, survey->plan->root) == 0)
+    if (area->access == ACCESS_PRIVATE || area->source || area->text || area->device ||
+        strcmp(area->path, survey->plan->root) == 0)
         return true;
     return !parent || parent->access != area->access;
 }
@@ -236,19 +233,14 @@ static void settle_pins(struct survey *survey)
     plan->pins.count = kept;
 }
 
-/* An area can wait if it is a plain mount in the project with no other inside it. */
+/* bubblewrap reads the whole mount table for each mount that it makes, and takes only 9,000 arguments. So we make
+ * those that can wait: the plain ones in the project that have no other inside them. */
 static void settle_late_mounts(struct plan *plan)
 {
-    size_t matched = 0;
-    for (size_t i = 0; i < plan->areas.count; i++)
-        matched += plan->areas.items[i].matched;
-    if (matched + plan->pins.count <= MOST_EARLY_MOUNTS)
-        return;
-
     for (size_t i = 0; i < plan->areas.count; i++) {
         struct area *area = &plan->areas.items[i];
         bool leaf = i + 1 == plan->areas.count || area[1].parent != area;
-        area->late = leaf && area->role >= ROLE_POLICY && area->role <= ROLE_FLOOR && area_is_shown(area->parent) &&
+        area->late = leaf && area->role >= ROLE_POLICY && area->role <= ROLE_GUARD && area_is_shown(area->parent) &&
                      path_below(area->parent->path, plan->root);
     }
     for (size_t i = 0; i < plan->pins.count; i++)
@@ -262,7 +254,7 @@ void survey_settle(struct survey *survey)
     settle_areas(survey);
     settle_links(survey);
     settle_pins(survey);
-    if (survey->plan->backend == SANDBOX_BWRAP)
+    if (survey->plan->backend == SANDBOX_BWRAP && survey->plan->abilities.late_mounts)
         settle_late_mounts(survey->plan);
 }
 

@@ -12,7 +12,6 @@
 enum {
     HEAD_SIZE = 4096,
     SHEBANG_SIZE = 256, /* all that Linux reads */
-    LARGEST_LOADER = 16 << 20,
     ELF_HEADER_SIZE = 64,
     SEGMENT_INTERPRETER = 3,
     SEGMENT_NOTE = 4,
@@ -99,27 +98,23 @@ struct executable executable_read(struct arena *arena, const char *path)
 
 /* The kernel obeys PT_INTERP in a program and ignores it in that program's loader. So a header that no loader needs
  * becomes one that names "/", and running the copy fails with EACCES. */
-const char *executable_tame_loader(struct arena *arena, const char *path, size_t *size)
+bool executable_tame_loader(int copy)
 {
     static const char nothing[] = "/";
-    size_t length;
-    const char *original = file_read(arena, path, LARGEST_LOADER, &length);
-    if (!original)
-        return NULL;
-    *size = length + sizeof nothing;
-    char *copy = memcpy(arena_alloc(arena, *size, 1), original, length);
-    memcpy(copy + length, nothing, sizeof nothing);
+    char head[HEAD_SIZE];
+    ssize_t size = pread(copy, head, sizeof head, 0);
+    off_t end = lseek(copy, 0, SEEK_END);
 
-    const struct layout *layout = layout_of(copy, length);
-    char *segment = layout ? find_segment(layout, copy, length, SEGMENT_NOTE) : NULL;
+    const struct layout *layout = size > 0 ? layout_of(head, (size_t)size) : NULL;
+    char *segment = layout ? find_segment(layout, head, (size_t)size, SEGMENT_NOTE) : NULL;
     if (layout && !segment)
-        segment = find_segment(layout, copy, length, SEGMENT_STACK);
+        segment = find_segment(layout, head, (size_t)size, SEGMENT_STACK);
     if (!segment) {
         errno = ENOEXEC;
-        return NULL;
+        return false;
     }
     memcpy(segment, &(uint32_t){SEGMENT_INTERPRETER}, sizeof(uint32_t));
-    memcpy(segment + layout->entry_offset, &(uint64_t){length}, layout->word);
+    memcpy(segment + layout->entry_offset, &(uint64_t){(uint64_t)end}, layout->word);
     memcpy(segment + layout->entry_size, &(uint64_t){sizeof nothing}, layout->word);
-    return copy;
+    return file_write_all(copy, nothing, sizeof nothing) && pwrite(copy, head, (size_t)size, 0) == size;
 }

@@ -15,8 +15,8 @@ struct executable {
 
 struct executable executable_read(struct arena *arena, const char *path);
 
-/* A copy of an ELF loader that still loads programs for the kernel, but cannot be run as one itself, which would start
- * any readable file. NULL, with errno, on failure. */
-const char *executable_tame_loader(struct arena *arena, const char *path, size_t *size);
+/* Makes `copy`, a file that holds an ELF loader, into one that still loads programs for the kernel but cannot be run
+ * itself, which would start any readable file. False, with errno, on failure. */
+bool executable_tame_loader(int copy);
 
 #endif

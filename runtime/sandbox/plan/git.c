@@ -85,6 +85,18 @@ void survey_git_folder(struct survey *survey)
     survey_protect(survey, entry, (struct area){.access = ACCESS_READ, .role = ROLE_GUARD, .reason = "the .git file"});
 }
 
+/* A commondir file makes git take its configuration and hooks from another folder. */
+void survey_git_settings(struct survey *survey)
+{
+    if (!survey->git_folder)
+        return;
+    const char *config = path_child(survey->arena, survey->git_common, "config");
+    const char *hooks = path_child(survey->arena, survey->git_common, "hooks");
+    if (!area_is_writable(survey_area_over(survey, config)) || !area_is_writable(survey_area_over(survey, hooks)))
+        survey_protect(survey, path_child(survey->arena, survey->git_folder, "commondir"),
+                       (struct area){.access = ACCESS_READ, .role = ROLE_GUARD, .reason = "git's commondir file"});
+}
+
 static const char *hidden_name(const struct plan *plan, const struct area *area)
 {
     const char *name = area->access == ACCESS_HIDDEN ? path_below(area->path, plan->root) : NULL;
@@ -139,12 +151,11 @@ void survey_git_excludes(struct survey *survey)
     if (!own)
         return;
 
-    plan->git_excludes = arena_printf(survey->arena, "%s\n%s", own, words_join(survey->arena, &lines, "\n"));
-    survey_mark(survey, (struct area){.path = path,
-                                      .access = ACCESS_READ,
-                                      .role = ROLE_SUPPLIED,
-                                      .source = path_child(survey->arena, plan->scratch, SUPPLY_EXCLUDES),
-                                      .reason = "git's exclude file"});
+    const char *text = arena_printf(survey->arena, "%s\n%s", own, words_join(survey->arena, &lines, "\n"));
+    survey_mark(
+        survey,
+        (struct area){
+            .path = path, .access = ACCESS_READ, .role = ROLE_SUPPLIED, .text = text, .reason = "git's exclude file"});
 }
 
 /* Submodules with hidden entries are among the pinned folders. */

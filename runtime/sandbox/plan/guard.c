@@ -37,32 +37,24 @@ static void supply(struct survey *survey, const char *path)
                                       .reason = "a file of the guard's own"});
 }
 
-static void supply_from(struct survey *survey, const char *name, const char *source)
-{
-    survey_mark(survey, (struct area){.path = path_child(survey->arena, survey->plan->supplies, name),
-                                      .access = ACCESS_READ,
-                                      .role = ROLE_SUPPLIED,
-                                      .source = source,
-                                      .reason = "a file of the guard's own"});
-}
-
 static void mark_supplies(struct survey *survey)
 {
     struct plan *plan = survey->plan;
-    guard_unreachable(survey, plan->state);
-    if (plan->backend != SANDBOX_BWRAP) {
-        plan->supplies = plan->scratch;
+    struct area area = {.role = ROLE_SUPPLIED, .reason = "a file of the guard's own"};
+    plan->supplies = plan->scratch;
+    if (plan->backend != SANDBOX_BWRAP)
         return;
+
+    /* Mount points can be made only in a folder of the sandbox's own. Its root is one, unless the policy says else. */
+    if (survey_area_over(survey, SUPPLIES_PATH)) {
+        survey_mark(survey, (struct area){plan->scratch, ACCESS_HIDDEN, ROLE_SUPPLIED, true, .reason = area.reason});
+    } else {
+        plan->supplies = SUPPLIES_PATH;
     }
-    /* A mount point can be made only in a folder of the sandbox's own. */
-    plan->supplies = area_is_shown(survey_area_over(survey, SUPPLIES_PATH)) ? plan->scratch : SUPPLIES_PATH;
-    survey_mark(survey, (struct area){.path = plan->supplies,
-                                      .access = ACCESS_HIDDEN,
-                                      .role = ROLE_SUPPLIED,
-                                      .folder = true,
-                                      .reason = "a folder of the guard's own"});
-    supply_from(survey, STAGE_NAME, plan->stage);
-    supply_from(survey, SUPPLY_EMPTY_FILE, path_child(survey->arena, plan->scratch, SUPPLY_EMPTY_FILE));
+    area.path = path_child(survey->arena, plan->supplies, STAGE_NAME);
+    area.access = ACCESS_READ;
+    area.source = plan->stage;
+    survey_mark(survey, area);
 }
 
 void survey_guard(struct survey *survey)
@@ -71,6 +63,7 @@ void survey_guard(struct survey *survey)
     struct arena *arena = survey->arena;
 
     guard_unreachable(survey, place_xdg(arena, PLACE_STATE));
+    guard_unreachable(survey, survey->plan->state);
     guard_unreachable(survey, place_xdg(arena, PLACE_CACHE));
     for (const char *const *path = request->unreachable; path && *path; path++)
         guard_unreachable(survey, *path);

@@ -98,6 +98,9 @@ static bool check_landlock_areas(const struct survey *survey)
             area->path, area->access == ACCESS_READ ? "read-only" : "hidden", area->reason, area->parent->path,
             entry ? "move it out of that folder, or drop the entry" : "keep the two apart");
     }
+    for (size_t i = 0; i < plan->pins.count; i++)
+        if (plan->pins.items[i].link)
+            words_add(survey->arena, &plan->watched, plan->pins.items[i].path, NULL);
     if (unguarded)
         notice_warning(
             survey->notices,

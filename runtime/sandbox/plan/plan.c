@@ -136,6 +136,7 @@ static bool survey_walls(struct survey *survey)
     survey_exposures(survey);
     survey_git_folder(survey);
     survey_project(survey);
+    survey_git_settings(survey);
     survey_guard(survey);
     if (!survey_programs(survey) || !survey_agent(survey))
         return false;

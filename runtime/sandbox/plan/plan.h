@@ -35,9 +35,9 @@ struct area {
     enum access access;
     enum role role;
     bool folder, device;
-    bool matched;       /* by a glob, so there may be thousands like it */
-    bool late;          /* mounted by polrt once bubblewrap is done, because there are too many for its arguments */
+    bool late;          /* mounted by polrt once bubblewrap is done, which is quicker and has no limit */
     const char *source; /* what on the host is shown here, if that is not `path` itself */
+    const char *text;   /* or the contents of a file of our own making */
     const char *reason; /* for messages: "project.hidden entry '.env'" */
     const struct area *parent;
 };
@@ -81,6 +81,7 @@ struct finding {
 struct abilities {
     int landlock_abi; /* 0 without Landlock */
     bool own_processes;
+    bool late_mounts; /* polrt can mount in the sandbox from outside */
 };
 
 enum { LANDLOCK_ABI_RENAME = 2, LANDLOCK_ABI_TRUNCATE = 3, LANDLOCK_ABI_SCOPES = 6, LANDLOCK_ABI_SOCKETS = 9 };
@@ -121,7 +122,6 @@ struct plan {
     bool nesting; /* the agent may make namespaces of its own */
 
     struct words repositories; /* pairs: a work tree with hidden entries in it, and its git folder */
-    const char *git_excludes;  /* the text of the exclude file as git sees it inside, or NULL */
 
     const char *program; /* what to exec */
     struct words argv;
@@ -138,7 +138,6 @@ struct plan {
 #define SUPPLY_EMPTY_FILE "empty"
 #define SUPPLY_EMPTY_FOLDER "void"
 #define SUPPLY_PINS "pins"
-#define SUPPLY_EXCLUDES "exclude"
 #define SUPPLY_HOME "home"
 #define SUPPLY_TEMPORARY "tmp"
 #define STAGE_NAME "polrt-stage"

@@ -32,18 +32,27 @@ static bool allows(const struct survey *survey, const char *name)
 
 /* ---- Entries that are names ---- */
 
+static void add_folder(const struct survey *survey, struct words *folders, struct words *seen, const char *folder)
+{
+    struct trace trace = path_trace(survey->arena, folder);
+    if (trace.error || words_have(seen, trace.real))
+        return;
+    words_add(survey->arena, seen, trace.real, NULL);
+    words_add(survey->arena, folders, folder, NULL);
+}
+
 /* The folders in which a name counts: those on PATH, then the rest, whose programs scripts start by their paths. */
 static struct words folders_for_names(const struct survey *survey)
 {
-    struct words folders = {0};
-    words_add_all(survey->arena, &folders, survey->search.items);
+    struct words folders = {0}, seen = {0};
+    for (size_t i = 0; i < survey->search.count; i++)
+        add_folder(survey, &folders, &seen, survey->search.items[i]);
     for (size_t i = 0; i < COUNT_OF(system_program_folders); i++)
-        if (!words_have(&folders, system_program_folders[i]))
-            words_add(survey->arena, &folders, system_program_folders[i], NULL);
+        add_folder(survey, &folders, &seen, system_program_folders[i]);
 
     /* The agent can put any program there, but with Python it can already run any code. */
     for (size_t i = 0; i < COUNT_OF(virtualenv_folders) && (allows(survey, "python") || allows(survey, "python3")); i++)
-        words_add(survey->arena, &folders, path_child(survey->arena, survey->plan->root, virtualenv_folders[i]), NULL);
+        add_folder(survey, &folders, &seen, path_child(survey->arena, survey->plan->root, virtualenv_folders[i]));
     return folders;
 }
 
@@ -168,7 +177,7 @@ static void allow_later_programs(struct survey *survey, const char *folder, bool
         return;
     if (trace.error && in_project && !plan->project_runnable && plan->landlock_programs)
         survey_stand_in(survey, trace.real);
-    if (in_project || survey_show(survey, folder))
+    if (in_project || survey_show(survey, trace))
         survey_let_run(survey, trace.real, true);
 }
 
@@ -223,7 +232,7 @@ static void show_program_folder(struct survey *survey, const char *folder)
     bool system = area && area->role == ROLE_SYSTEM && strcmp(trace.real, "/usr/local/bin") != 0;
     if (system || name_fits(folder, "/mnt/?/*")) /* WSL adds Windows's PATH */
         return;
-    if ((!area_is_shown(area) && survey_doubtful_link(survey, &trace)) || !survey_show(survey, folder))
+    if ((!area_is_shown(area) && survey_doubtful_link(survey, &trace)) || !survey_show(survey, trace))
         return;
 
     survey_toolchain_folder(survey, folder);

@@ -5,11 +5,19 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 /* What reads such a name expects a file, and would trip over a folder that stood in for it. */
 static bool looks_like_a_file(const char *path)
 {
     return strchr(path_name(path) + 1, '.') != NULL;
+}
+
+/* An owner can give itself the right. */
+static bool can_be_written(const char *folder)
+{
+    struct stat status;
+    return access(folder, W_OK) == 0 || (errno != EROFS && stat(folder, &status) == 0 && status.st_uid == geteuid());
 }
 
 static void protect_absent(struct survey *survey, const struct trace *trace, struct area area)
@@ -27,10 +35,12 @@ static void protect_absent(struct survey *survey, const struct trace *trace, str
         if (area_is_shown(around))
             words_add(survey->arena, &plan->hidden_absent, trace->real, NULL);
     } else if (area.access == ACCESS_HIDDEN) {
+        if (area_is_shown(around) && !can_be_written(trace->reached))
+            return;
         if (area_is_shown(around))
             survey_stand_in(survey, trace->real);
         survey_mark(survey, area);
-    } else if (area_is_writable(around)) {
+    } else if (area_is_writable(around) && can_be_written(trace->reached)) {
         if (plan->backend == SANDBOX_BWRAP && !ours && trace->error == ENOENT && !looks_like_a_file(trace->real)) {
             survey_stand_in(survey, trace->real);
             survey_mark(survey, area);
@@ -88,7 +98,6 @@ static struct area area_of_entry(const struct survey *survey, const struct findi
                   : list == POLRT_PROJECT_READONLY ? ACCESS_READ
                                                    : ACCESS_WRITE,
         .role = finding->floor ? ROLE_FLOOR : ROLE_POLICY,
-        .matched = finding->entry.glob,
         .reason = survey_entry_reason(survey, &finding->entry),
     };
 }

@@ -45,7 +45,7 @@ void survey_follow(struct survey *survey, const struct trace *trace, bool keep);
 const char *survey_doubtful_link(const struct survey *survey, const struct trace *trace);
 
 /* Makes a path readable for a program's sake, unless it is already. False if it is absent, or hidden on purpose. */
-bool survey_show(struct survey *survey, const char *path);
+bool survey_show(struct survey *survey, struct trace trace);
 
 /* Has a folder, and any missing parents, exist for the length of the run. */
 void survey_stand_in(struct survey *survey, const char *path);
@@ -86,6 +86,7 @@ void survey_system(struct survey *survey);
 void survey_exposures(struct survey *survey);
 void survey_git_folder(struct survey *survey);
 void survey_project(struct survey *survey);
+void survey_git_settings(struct survey *survey);
 void survey_guard(struct survey *survey);
 bool survey_programs(struct survey *survey);
 bool survey_agent(struct survey *survey);

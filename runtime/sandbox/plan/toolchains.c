@@ -50,7 +50,7 @@ static void admit_tree(struct survey *survey, const char *path)
     if (!path || !path_exists(path))
         return;
     struct trace trace = path_trace(survey->arena, path);
-    if (!survey_doubtful_link(survey, &trace) && survey_show(survey, path))
+    if (!survey_doubtful_link(survey, &trace) && survey_show(survey, trace))
         survey_let_run(survey, trace.real, S_ISDIR(trace.status.st_mode));
 }
 
@@ -58,7 +58,7 @@ static void show_part(struct survey *survey, const char *path)
 {
     struct trace trace = path_trace(survey->arena, path);
     if (!survey_doubtful_link(survey, &trace))
-        survey_show(survey, path);
+        survey_show(survey, trace);
 }
 
 static bool is_home(const struct survey *survey, const char *path, const char *name)
@@ -74,7 +74,8 @@ static void show_prefix(struct survey *survey, const char *prefix)
         return;
 
     for (size_t i = 0; i < COUNT_OF(whole_prefix_marks); i++)
-        if (path_exists(path_child(arena, prefix, whole_prefix_marks[i])) && survey_show(survey, prefix))
+        if (path_exists(path_child(arena, prefix, whole_prefix_marks[i])) &&
+            survey_show(survey, path_trace(arena, prefix)))
             return;
     /* ~/.local/share is every application's data. */
     size_t parts = is_home(survey, prefix, ".local") ? 1 : COUNT_OF(prefix_parts);

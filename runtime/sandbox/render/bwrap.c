@@ -1,83 +1,120 @@
 #include "sandbox/render/render.h"
 
-static void render_private(struct arena *arena, const struct plan *plan, const struct area *area, struct words *out)
+struct renderer {
+    struct arena *arena;
+    const struct plan *plan;
+    struct bwrap_command out;
+};
+
+#define ADD(renderer, ...) words_add((renderer)->arena, &(renderer)->out.argv, __VA_ARGS__, NULL)
+
+static const char *supply(const struct renderer *renderer, const char *name)
 {
-    if (area->role == ROLE_PROCESSES && plan->abilities.own_processes)
-        words_add(arena, out, "--proc", area->path, NULL);
+    return path_child(renderer->arena, renderer->plan->supplies, name);
+}
+
+static void render_feed(struct renderer *renderer, const char *option, struct feed feed, const char *path)
+{
+    const char *fd = arena_printf(renderer->arena, "%zu", FIRST_FEED_FD + renderer->out.feeds.count);
+    ADD(renderer, "--perms", feed.loader ? "0555" : "0444", option, fd, path);
+    LIST_PUSH(renderer->arena, &renderer->out.feeds, feed);
+}
+
+static void render_private(struct renderer *renderer, const struct area *area)
+{
+    if (area->role == ROLE_PROCESSES && renderer->plan->abilities.own_processes)
+        ADD(renderer, "--proc", area->path);
     else if (area->role == ROLE_PROCESSES)
-        words_add(arena, out, "--bind", area->path, area->path, NULL);
+        ADD(renderer, "--bind", area->path, area->path);
     else if (area->role == ROLE_DEVICES)
-        words_add(arena, out, "--dev", area->path, NULL);
+        ADD(renderer, "--dev", area->path);
     else if (area->source)
-        words_add(arena, out, "--bind", area->source, area->path, NULL);
+        ADD(renderer, "--bind", area->source, area->path);
     else
-        words_add(arena, out, "--tmpfs", area->path, NULL);
+        ADD(renderer, "--tmpfs", area->path);
 }
 
 /* A mount point cannot be renamed, even once another mount lies over it. So each pinned folder gets a mount, and then
  * the area goes on top again: files can still be renamed from folder to folder, as they could not be between mounts. */
-static void render_pins(struct arena *arena, const struct plan *plan, const struct area *area, struct words *out)
+static void render_pins(struct renderer *renderer, const struct area *area)
 {
-    size_t before = out->count;
+    const struct plan *plan = renderer->plan;
+    size_t before = renderer->out.argv.count;
     for (size_t i = plan->pins.count; i-- > 0;)
         if (!plan->pins.items[i].late && path_order(plan->pins.items[i].area, area->path) == 0)
-            words_add(arena, out, "--tmpfs", plan->pins.items[i].path, NULL);
-    if (out->count > before)
-        words_add(arena, out, "--bind", area->path, area->path, NULL);
+            ADD(renderer, "--tmpfs", plan->pins.items[i].path);
+    if (renderer->out.argv.count > before)
+        ADD(renderer, "--bind", area->path, area->path);
 }
 
-static void render_area(struct arena *arena, const struct plan *plan, const struct area *area, struct words *out)
+static void render_area(struct renderer *renderer, const struct area *area)
 {
     const char *source = area->source ? area->source : area->path;
 
     switch (area->access) {
     case ACCESS_HIDDEN:
         if (area->folder)
-            words_add(arena, out, "--tmpfs", area->path, NULL);
+            ADD(renderer, "--tmpfs", area->path);
         else
-            words_add(arena, out, "--ro-bind", path_child(arena, plan->scratch, SUPPLY_EMPTY_FILE), area->path, NULL);
+            render_feed(renderer, "--ro-bind-data", (struct feed){.text = ""}, area->path);
         break;
     case ACCESS_PRIVATE:
-        render_private(arena, plan, area, out);
+        render_private(renderer, area);
         break;
     case ACCESS_READ:
-        words_add(arena, out, area->device ? "--dev-bind" : "--ro-bind", source, area->path, NULL);
+        if (area->text)
+            render_feed(renderer, "--ro-bind-data", (struct feed){.text = area->text}, area->path);
+        else
+            ADD(renderer, area->device ? "--dev-bind" : "--ro-bind", source, area->path);
         break;
     case ACCESS_WRITE:
-        words_add(arena, out, area->device ? "--dev-bind" : "--bind", source, area->path, NULL);
-        render_pins(arena, plan, area, out);
+        ADD(renderer, area->device ? "--dev-bind" : "--bind", source, area->path);
+        render_pins(renderer, area);
         break;
     }
 }
 
-static void render_supplies(struct arena *arena, const struct plan *plan, struct words *out)
+static void render_supplies(struct renderer *renderer)
 {
-    const char *commands = path_child(arena, plan->supplies, SUPPLY_COMMANDS);
-    const char *targets = path_child(arena, plan->supplies, SUPPLY_TARGETS);
+    const struct plan *plan = renderer->plan;
+    const char *commands = supply(renderer, SUPPLY_COMMANDS), *targets = supply(renderer, SUPPLY_TARGETS);
 
-    words_add(arena, out, "--dir", path_child(arena, plan->supplies, SUPPLY_EMPTY_FOLDER), NULL);
-    words_add(arena, out, "--dir", path_child(arena, plan->supplies, SUPPLY_PINS), NULL);
+    ADD(renderer, "--dir", supply(renderer, SUPPLY_EMPTY_FOLDER), "--dir", supply(renderer, SUPPLY_PINS));
+    render_feed(renderer, "--file", (struct feed){.text = ""}, supply(renderer, SUPPLY_EMPTY_FILE));
     for (size_t i = 0; i < plan->commands.count; i++) {
         const struct command_link *command = &plan->commands.items[i];
-        const char *link = path_child(arena, commands, command->name);
+        const char *link = path_child(renderer->arena, commands, command->name);
         if (command->relayed) {
-            words_add(arena, out, "--symlink", path_child(arena, plan->supplies, STAGE_NAME), link, NULL);
-            link = path_child(arena, targets, command->name);
+            ADD(renderer, "--symlink", supply(renderer, STAGE_NAME), link);
+            link = path_child(renderer->arena, targets, command->name);
         }
-        words_add(arena, out, "--symlink", command->target, link, NULL);
+        ADD(renderer, "--symlink", command->target, link);
     }
     for (size_t i = 0; i < plan->loaders.count; i++)
-        words_add(arena, out, "--perms", "0555", "--ro-bind-data", arena_printf(arena, "%zu", FIRST_LOADER_FD + i),
-                  plan->loaders.items[i], NULL);
+        render_feed(renderer, "--ro-bind-data", (struct feed){.loader = plan->loaders.items[i]},
+                    plan->loaders.items[i]);
 }
 
-struct words bwrap_render(struct arena *arena, const struct plan *plan)
+/* Last, as mount points are made in these folders. A write there must fail, not succeed and be lost. */
+static void render_seals(struct renderer *renderer)
 {
-    struct words out = {0};
+    const struct plan *plan = renderer->plan;
+    for (size_t i = 0; i < plan->areas.count; i++) {
+        const struct area *area = &plan->areas.items[i];
+        if (area->access == ACCESS_HIDDEN && area->folder && !area->late)
+            ADD(renderer, "--remount-ro", area->path);
+    }
+    if (!plan_area_over(plan, "/"))
+        ADD(renderer, "--remount-ro", "/");
+}
 
-    words_add(arena, &out, plan->bwrap, "--die-with-parent", "--unshare-ipc", "--cap-drop", "ALL", NULL);
+struct bwrap_command bwrap_render(struct arena *arena, const struct plan *plan)
+{
+    struct renderer renderer = {.arena = arena, .plan = plan};
+
+    ADD(&renderer, plan->bwrap, "--die-with-parent", "--unshare-ipc", "--cap-drop", "ALL");
     if (plan->abilities.own_processes)
-        words_add(arena, &out, "--unshare-pid", "--as-pid-1", NULL);
+        ADD(&renderer, "--unshare-pid", "--as-pid-1");
     switch (plan->network) {
     case NETWORK_SHARED:
         break;
@@ -85,22 +122,13 @@ struct words bwrap_render(struct arena *arena, const struct plan *plan)
 
     for (size_t i = 0; i < plan->areas.count; i++)
         if (!plan->areas.items[i].late)
-            render_area(arena, plan, &plan->areas.items[i], &out);
+            render_area(&renderer, &plan->areas.items[i]);
     for (size_t i = 0; i < plan->links.count; i++)
-        words_add(arena, &out, "--symlink", plan->links.items[i].target, plan->links.items[i].path, NULL);
-    render_supplies(arena, plan, &out);
+        ADD(&renderer, "--symlink", plan->links.items[i].target, plan->links.items[i].path);
+    render_supplies(&renderer);
+    render_seals(&renderer);
 
-    /* Last, as mount points are made in them. A write must fail there, not succeed and be lost. */
-    for (size_t i = 0; i < plan->areas.count; i++) {
-        const struct area *area = &plan->areas.items[i];
-        if (area->access == ACCESS_HIDDEN && area->folder && !area->late)
-            words_add(arena, &out, "--remount-ro", area->path, NULL);
-    }
-    if (!plan_area_over(plan, "/"))
-        words_add(arena, &out, "--remount-ro", "/", NULL);
-
-    words_add(arena, &out, "--chdir", plan->cwd, "--", path_child(arena, plan->supplies, STAGE_NAME), STAGE_OPTION,
-              plan->program, NULL);
-    words_add_all(arena, &out, plan->argv.items);
-    return out;
+    ADD(&renderer, "--chdir", plan->cwd, "--", supply(&renderer, STAGE_NAME), STAGE_OPTION, plan->program);
+    words_add_all(arena, &renderer.out.argv, plan->argv.items);
+    return renderer.out;
 }

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { MOST_LINES = 40 };
+
 static const char *const access_names[] = {
     [ACCESS_HIDDEN] = "hidden",
     [ACCESS_PRIVATE] = "private",
@@ -15,7 +17,7 @@ static const char *const access_names[] = {
 static struct words command_of(struct arena *arena, const struct plan *plan)
 {
     if (plan->backend == SANDBOX_BWRAP)
-        return bwrap_render(arena, plan);
+        return bwrap_render(arena, plan).argv;
     if (plan->backend == SANDBOX_SEATBELT)
         return seatbelt_command(arena, plan);
     struct words command = {0};
@@ -69,16 +71,22 @@ static void print_lines(struct arena *arena, const char *title, const struct wor
         fprintf(out, "  %s\n", display_text(arena, lines->items[i]));
 }
 
-static void print_late_mounts(const struct plan *plan, FILE *out)
+static void print_late_mounts(struct arena *arena, const struct plan *plan, FILE *out)
 {
-    size_t areas = 0, pins = 0;
-    for (size_t i = 0; i < plan->areas.count; i++)
-        areas += plan->areas.items[i].late;
-    for (size_t i = 0; i < plan->pins.count; i++)
-        pins += plan->pins.items[i].late;
-    if (plan->backend == SANDBOX_BWRAP && areas + pins)
-        fprintf(out, "Mounted by polrt once bubblewrap is done: %zu entries, and %zu names that must stay\n", areas,
-                pins);
+    struct words lines = {0};
+    for (size_t i = 0; i < plan->areas.count; i++) {
+        const struct area *area = &plan->areas.items[i];
+        if (area->late)
+            words_add(arena, &lines, arena_printf(arena, "%-6s  %s", access_names[area->access], area->path), NULL);
+    }
+    for (size_t i = 0; i < plan->pins.count && plan->backend == SANDBOX_BWRAP; i++)
+        if (plan->pins.items[i].late)
+            words_add(arena, &lines, arena_printf(arena, "pinned  %s", plan->pins.items[i].path), NULL);
+    if (lines.count > MOST_LINES) {
+        lines.items[MOST_LINES] = arena_printf(arena, "and %zu more", lines.count - MOST_LINES);
+        lines.count = MOST_LINES + 1;
+    }
+    print_lines(arena, "Mounted by polrt before the agent starts", &lines, out);
 }
 
 /* One option to a line, in a form that a shell reads. */
@@ -112,7 +120,7 @@ void describe_plan(const struct plan *plan, FILE *out)
     print_lines(&arena, "Variables dropped", &plan->dropped, out);
     print_lines(&arena, "Variables set", &plan->variables, out);
     print_lines(&arena, plan->backend == SANDBOX_SEATBELT ? "Profile" : "Landlock", &profile, out);
-    print_late_mounts(plan, out);
+    print_late_mounts(&arena, plan, out);
     print_command(&arena, plan, out);
 }
 
@@ -145,17 +153,20 @@ static json_t *json_finding(struct arena *arena, const struct plan *plan, const 
 json_t *describe_plan_json(const struct plan *plan)
 {
     AUTO_ARENA struct arena arena = {0};
-    json_t *entries = json_array(), *areas = json_array();
+    json_t *entries = json_array(), *areas = json_array(), *pins = json_array();
 
     for (size_t i = 0; i < plan->findings.count; i++)
         json_array_append_new(entries, json_finding(&arena, plan, &plan->findings.items[i]));
     for (size_t i = 0; i < plan->areas.count; i++) {
         const struct area *area = &plan->areas.items[i];
-        json_array_append_new(areas, json_pack("{s:o, s:s}", "path", json_text(&arena, area->path), "access",
-                                               access_names[area->access]));
+        json_array_append_new(areas, json_pack("{s:o, s:s, s:b}", "path", json_text(&arena, area->path), "access",
+                                               access_names[area->access], "late", area->late));
     }
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "backend", sandbox_backend_name(plan->backend), "entries",
-                     entries, "areas", areas, "variables_dropped", json_words(&arena, plan->dropped), "variables_set",
-                     json_words(&arena, plan->variables), "profile", json_words(&arena, profile_of(&arena, plan)),
-                     "command", json_words(&arena, command_of(&arena, plan)));
+    for (size_t i = 0; i < plan->pins.count; i++)
+        json_array_append_new(pins, json_text(&arena, plan->pins.items[i].path));
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "backend", sandbox_backend_name(plan->backend),
+                     "entries", entries, "areas", areas, "pinned", pins, "variables_dropped",
+                     json_words(&arena, plan->dropped), "variables_set", json_words(&arena, plan->variables), "profile",
+                     json_words(&arena, profile_of(&arena, plan)), "command",
+                     json_words(&arena, command_of(&arena, plan)));
 }

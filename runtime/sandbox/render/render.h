@@ -8,11 +8,21 @@
 
 /* ---- bubblewrap ---- */
 
-/* The descriptors that the command inherits. Each of the plan's loaders has one, in order. */
-enum { STAGE_CHANNEL_FD = 3, STAGE_STDERR_FD = 4, FIRST_LOADER_FD = 5 };
+/* The descriptors that the command inherits. Each feed has one, in order. */
+enum { STAGE_CHANNEL_FD = 3, STAGE_STDERR_FD = 4, FIRST_FEED_FD = 5 };
 #define STAGE_OPTION "--start"
 
-struct words bwrap_render(struct arena *arena, const struct plan *plan);
+/* What bubblewrap reads to make a file: some text, or the tamed copy of a loader. */
+struct feed {
+    const char *text, *loader;
+};
+
+struct bwrap_command {
+    struct words argv;
+    LIST(struct feed) feeds;
+};
+
+struct bwrap_command bwrap_render(struct arena *arena, const struct plan *plan);
 
 /* ---- Landlock ---- */
 
