@@ -13,7 +13,7 @@ struct sandbox {
     polrt_scratch *scratch; /* for sandbox_refuses_program */
     struct arena refusal;
     pid_t agent;
-    bool had_terminal;
+    bool had_terminal, host_changed;
     const char *late_mount_error; /* why polrt cannot mount in the sandbox here, once that is known */
     struct running *running;      /* the platform's own */
 };

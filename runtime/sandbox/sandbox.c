@@ -107,16 +107,20 @@ static void end_on_host(struct sandbox *sandbox)
     stand_ins_end(host);
     journal_end(host);
     scratch_end(host);
-    host->scratch_made = false;
+    sandbox->host_changed = false;
 }
 
 static enum start_result start_once(struct sandbox *sandbox, struct sandbox_launch *launch, struct notices notices,
                                     pid_t *child)
 {
     sandbox->host = (struct host){.notices = notices, .plan = &sandbox->plan};
+    sandbox->host_changed = true;
     enum start_result result = begin_on_host(&sandbox->host) ? platform_start(sandbox, launch, child) : START_FAILED;
-    if (result != START_DONE)
-        end_on_host(sandbox);
+    if (result == START_DONE)
+        return result;
+    if (launch->undoing)
+        launch->undoing(launch->context);
+    end_on_host(sandbox);
     return result;
 }
 
@@ -254,7 +258,7 @@ const char *sandbox_tend(struct sandbox *sandbox, bool alerted)
 void sandbox_finish(struct sandbox *sandbox, struct sandbox_report *report)
 {
     struct notices notices = {sandbox->arena, report};
-    if (sandbox->agent) {
+    if (sandbox->host_changed) {
         if (sandbox->had_terminal)
             take_terminal_back();
         warn_of_moves(notices, &sandbox->plan);

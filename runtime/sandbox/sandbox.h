@@ -87,6 +87,14 @@ struct sandbox_launch {
     /* The agent's signal mask, or NULL for none blocked. It ignores just the signals that the caller ignores. */
     const sigset_t *signal_mask;
 
+    /* Called at each attempt to start, while the backend is busy. From then on a forked copy of the caller can undo the
+     * launch with sandbox_finish. May be NULL. */
+    void (*host_changed)(void *context);
+
+    /* Called when an attempt has failed. Any such copy must end now, since it holds the attempt's locks. May be NULL.
+     */
+    void (*undoing)(void *context);
+
     /* Called once the backend and the warnings are settled, before the agent can print anything. May be NULL. */
     void (*announce)(void *context);
     void *context;

@@ -4,6 +4,7 @@
 
 #include "gate/gate.h"
 #include "wrap/agent.h"
+#include "wrap/janitor.h"
 #include "wrap/shims.h"
 #include "wrap/wrap.h"
 
@@ -23,6 +24,7 @@ struct launch {
     struct sandbox *sandbox;
 
     struct agent agent;
+    struct janitor janitor;
     sigset_t signal_mask;
     struct supervisor supervisor;
 };

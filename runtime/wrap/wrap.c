@@ -9,7 +9,6 @@
 #include "system/stamp.h"
 #include "system/temporary.h"
 #include "wrap/first_run.h"
-#include "wrap/janitor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -164,6 +163,18 @@ static void tidy_after_kill(void *context)
     sandbox_finish(launch->sandbox, &launch->report);
 }
 
+static void start_janitor(void *context)
+{
+    struct launch *launch = context;
+    janitor_start(&launch->janitor, tidy_after_kill, launch);
+}
+
+static void dismiss_janitor(void *context)
+{
+    struct launch *launch = context;
+    janitor_dismiss(&launch->janitor);
+}
+
 static void report_no_gate(int error)
 {
     const char *cause = error == EBUSY
@@ -186,6 +197,8 @@ static pid_t start_agent(struct launch *launch, struct sandbox_launch *start)
         .gate_filter_size = filter.size,
         .gate_flags = filter.flags,
         .signal_mask = &launch->signal_mask,
+        .host_changed = start_janitor,
+        .undoing = dismiss_janitor,
         .announce = announce,
         .context = launch,
     };
@@ -221,14 +234,12 @@ static int run_agent(struct launch *launch)
 
     process_refuse_tracers();
     supervisor->agent = start.agent;
-    struct janitor janitor = {.tidy = tidy_after_kill, .context = launch, .private_fd = start.gate_listener};
-    janitor_start(&janitor, &supervisor->loop);
     struct gate *gate = launch->has_gate ? open_gate(launch, start.gate_listener) : NULL;
     agent_supervise(&launch->agent, supervisor, launch->sandbox, child);
 
     size_t warned = launch->report.warnings.count;
     approvals_abandon(supervisor->approvals, NULL);
-    janitor_dismiss(&janitor, &supervisor->loop);
+    janitor_dismiss(&launch->janitor);
     size_t leftovers = agent_end_leftovers(&launch->agent);
     approvals_abandon(supervisor->approvals, NULL);
     int status = gate_is_blind(gate) ? WRAP_FAILURE : launch->agent.status;

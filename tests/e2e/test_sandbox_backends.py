@@ -135,7 +135,7 @@ def test_a_dry_run_shows_each_entry_and_the_command_and_runs_nothing(bwrap, worl
     assert {entry["entry"]: entry["state"] for entry in plan["entries"]} == {
         ".env": "present", ".vscode": "absent", "sh": "present", "agent": "present", "nowhere": "absent",
     }  # fmt: skip
-    assert {"path": str(world.project / ".env"), "access": "hidden"} in plan["areas"]
+    assert {"path": str(world.project / ".env"), "access": "hidden", "late": True} in plan["areas"]
     assert not stub.ran and tree(world.project) == [".env", ".stonewall.yml"] and not bwrap.leftovers()
 
 

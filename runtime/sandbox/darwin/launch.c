@@ -59,6 +59,8 @@ enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch 
     if (walls && !write_profile(sandbox))
         return START_FAILED;
 
+    if (launch->host_changed)
+        launch->host_changed(launch->context);
     if (launch->announce)
         launch->announce(launch->context);
     int error = spawn(plan, program, &argv, launch->signal_mask, child);

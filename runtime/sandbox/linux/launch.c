@@ -229,11 +229,13 @@ static enum start_result run_steps(struct start *start)
     bool bwrap = start->plan->backend == SANDBOX_BWRAP;
     AUTO_FD int ruleset = -1;
 
-    /* These two are done while bubblewrap mounts. */
+    /* All up to await_stage is done while bubblewrap mounts. */
     if (!start_child(start) || !send_orders(start))
         return START_FAILED;
     if (bwrap)
         keeper_prepare(start->notices.arena, start->plan, running);
+    if (start->launch->host_changed)
+        start->launch->host_changed(start->launch->context);
 
     if (!await_stage(start))
         return bwrap ? START_BACKEND_FAILED : START_FAILED;
@@ -250,7 +252,8 @@ enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch 
     *sandbox->running = (struct running){.views = {-1, -1, -1}};
 
     enum start_result result = run_steps(&start);
-    cleanup_fd(&start.channel); /* a stage that still waits for orders ends on this */
+    shutdown(start.channel, SHUT_RDWR); /* a stage that still waits for orders ends on this */
+    cleanup_fd(&start.channel);
     cleanup_fd(&start.complaints);
     if (result != START_DONE && start.child > 0)
         TEMP_FAILURE_RETRY(waitpid(start.child, NULL, 0));
