@@ -122,7 +122,7 @@ struct test {
 
 /* One file, or the merge of several. */
 struct document {
-    uint32_t sections;                  /* the POLRT_HAS_ bits from BIN to BIN_ALLOWED */
+    uint32_t sections;                  /* the POLRT_HAS_ bits of the walls */
     struct span default_span;           /* no source: default_action is absent */
     enum polrt_decision default_action; /* after the merge, also what its absence implies */
     LIST(struct policy) policies;

@@ -67,6 +67,7 @@ enum polrt_feature {
     POLRT_HAS_ONCE = 1 << 9,
     POLRT_HAS_CALL_COUNT = 1 << 10,
     POLRT_HAS_RESPONSE = 1 << 11,
+    POLRT_HAS_NETWORK_ALLOWED = 1 << 12, /* without it every public host that no entry names is allowed */
 };
 
 POLRT_API uint32_t polrt_policy_features(const polrt_policy *policy);
@@ -93,8 +94,9 @@ struct polrt_trace;
 
 /* What an agent is about to do. Zero it, set `size` and `tool`, and fill in what applies. */
 struct polrt_call {
-    size_t size;      /* sizeof(struct polrt_call) */
-    const char *tool; /* "exec", "read", "write", "fetch", ... */
+    size_t size; /* sizeof(struct polrt_call) */
+    const char
+        *tool; /* "exec", "read", "write", "fetch", ...; "connect" with a `url` is a connection from the sandbox */
 
     /* Each may come in `params` instead (command or cmd, file_path or path, url). Two that disagree deny. */
     const char *command; /* a shell command line */
@@ -130,6 +132,12 @@ struct polrt_call {
 
     /* A default_action that is not written out counts as allow. For a policy that is laid over another. */
     bool no_implied_default;
+
+    /* For "connect": the address that the host's name has resolved to, which must pass too. It may come in `params`. */
+    const char *address;
+    /* Writes an international name in its xn-- form. NULL: a connection to one is denied, and a URL is matched as it is
+     * written. */
+    bool (*host_to_ascii)(const char *name, char *out, size_t size);
 };
 
 /* What gave the verdict. */
@@ -139,6 +147,7 @@ enum polrt_cause {
     POLRT_BY_NOTHING, /* an execve or a response that no rule names, which is allowed */
     POLRT_BY_LIMIT,   /* denied: past the limit that the message names */
     POLRT_BY_CALL,    /* denied: the call is inconsistent, as the message says */
+    POLRT_BY_NETWORK, /* `policy` is the list, and `pattern` the entry; with no entry they are "network" and NULL */
 };
 
 #define POLRT_NO_RULE UINT32_MAX
@@ -223,7 +232,8 @@ struct polrt_entry {
 POLRT_API bool polrt_entry_at(const polrt_policy *policy, size_t index, struct polrt_entry *out);
 
 /* The entry that decides this very name in the section (bin, project, expose, env, network) that `list` belongs to.
- * One spelt just like the name beats a glob; among globs the latest wins. Project names are relative to the root. */
+ * One spelt just like the name beats a glob; among globs the latest wins. Project names are relative to the root. In
+ * `network` only the same spelling counts: polrt_decide judges a host. */
 POLRT_API bool polrt_entry_find(const polrt_policy *policy, polrt_scratch *scratch, enum polrt_list list,
                                 const char *name, struct polrt_entry *out);
 

@@ -2,6 +2,7 @@
 
 #include "base/places.h"
 #include "load/remote.h"
+#include "network/idn.h"
 #include "paths.h"
 
 #include <errno.h>
@@ -75,6 +76,7 @@ bool cli_describe_caller(const struct invocation *invocation, struct polrt_call 
         .cwd = cwd,
         .home = place_home(arena),
         .project_root = place_project_root(arena, cwd),
+        .host_to_ascii = idn_to_ascii,
     };
     return true;
 }

@@ -1,6 +1,7 @@
 /* Single patterns: how each is to be read, and whether it can be. */
 #include "emit/tables.h"
 #include "engine/match/glob.h"
+#include "engine/network/host.h"
 #include "engine/walls.h"
 
 enum blob_form form_or_exact(struct text glob, enum blob_form form)
@@ -51,6 +52,17 @@ uint32_t emit_pattern(struct tables *tables, struct blob_pattern pattern, struct
     return number;
 }
 
+static void route_by_hosts(struct tables *tables, uint32_t number, struct text entry)
+{
+    char key[HOST_TEXT_SIZE];
+    struct host hosts;
+
+    if (!host_read_entry(entry, &hosts))
+        return; /* a port to publish, which decides nothing */
+    route_begin(tables, BLOB_SUBJECT_NETWORK, number);
+    route_offer(tables, host_key(&hosts, key), hosts.kind == HOST_ADDRESS ? BLOB_HEAD : BLOB_TAIL);
+}
+
 void emit_entry(struct tables *tables, const struct entry *entry)
 {
     struct text text = text_of(entry->item.text);
@@ -61,12 +73,15 @@ void emit_entry(struct tables *tables, const struct entry *entry)
     struct blob_pattern pattern = {
         .field = BLOB_ENTRY,
         .form = form_or_exact(text, form),
-        .flags = subject == BLOB_SUBJECT_NETWORK ? BLOB_CASELESS : 0,
         .owner = entry->list,
         .detail = tables_string(tables, entry->item.span.source->name),
     };
     uint32_t number = emit_pattern(tables, pattern, entry->item, text);
 
+    if (subject == BLOB_SUBJECT_NETWORK) {
+        route_by_hosts(tables, number, text);
+        return;
+    }
     /* This also finds the name that is spelt just like a glob, which has the same literals in the same places. */
     route_by_pattern(tables, subject, number, number);
 }

@@ -17,4 +17,8 @@ field_reader key_tests;          /* tests.c: struct document */
 /* hosts.c: a network entry in the one spelling under which it is merged, or NULL with the reason in `problem`. */
 const char *host_entry_normalise(struct arena *arena, const char *text, const char **problem);
 
+/* hosts.c: a host or a glob of hosts in lower case, with each international label in its xn-- form. NULL if one has no
+ * such form. */
+const char *host_glob_to_ascii(struct arena *arena, const char *glob);
+
 #endif

@@ -1,92 +1,62 @@
-/* The entries of `network`.
- *
- *     entry:   (name | IPv4 range | "[" IPv6 range "]") [":" port] | IPv6 range
- *     name:    "*" | ["*."] label {"." label} ["."]
- *     range:   address ["/" bits]
+/* The entries of `network`. The engine reads them; here they get their one spelling, or the reason why they have none.
  */
 #include "parse/grammar.h"
 
-#include <arpa/inet.h>
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/socket.h>
+#include "engine/network/host.h"
+#include "network/idn.h"
 
-static bool is_digits(const char *text)
+const char *host_glob_to_ascii(struct arena *arena, const char *glob)
 {
-    return *text && text[strspn(text, "0123456789")] == '\0';
-}
+    const char *ascii = "";
 
-static const char *normalise_range(struct arena *arena, int family, const char *text)
-{
-    size_t length = strcspn(text, "/");
-    struct in6_addr address;
-    char normal[INET6_ADDRSTRLEN];
-
-    if (inet_pton(family, arena_copy(arena, text, length), &address) != 1 ||
-        !inet_ntop(family, &address, normal, sizeof normal))
-        return NULL;
-    if (!text[length])
-        return arena_strdup(arena, normal);
-    unsigned long bits = strtoul(text + length + 1, NULL, 10);
-    if (!is_digits(text + length + 1) || bits > (family == AF_INET ? 32 : 128))
-        return NULL;
-    return arena_printf(arena, "%s/%lu", normal, bits);
-}
-
-static const char *normalise_name(char *name)
-{
-    size_t length = strlen(name);
-    if (length > 1 && name[length - 1] == '.')
-        name[length - 1] = '\0';
-    if (strcmp(name, "*") == 0)
-        return name;
-
-    char *label = name + (strncmp(name, "*.", 2) == 0 ? 2 : 0), *c = label;
-    for (; *c; c++) {
-        if (*c == '.' && c > label)
-            label = c + 1;
-        else if (isalnum((unsigned char)*c) || *c == '-' || *c == '_' || (unsigned char)*c >= 0x80)
-            *c = (char)tolower((unsigned char)*c);
-        else
+    for (const char *rest = glob; *rest;) {
+        size_t length = strcspn(rest, ".:");
+        char *label = arena_copy(arena, rest, length), converted[HOST_TEXT_SIZE];
+        bool plain = true;
+        for (char *at = label; *at; at++) {
+            plain &= (unsigned char)*at < 0x80;
+            *at = to_lower(*at);
+        }
+        if (!plain && (strpbrk(label, "*?[") || !idn_to_ascii(label, converted, sizeof converted)))
+            return NULL;
+        ascii = arena_printf(arena, "%s%s%.1s", ascii, plain ? label : converted, rest + length);
+        rest += length + (rest[length] != '\0');
+        if (strlen(ascii) >= HOST_TEXT_SIZE)
             return NULL;
     }
-    /* A name cannot end in a number, so that would be a mistyped address. */
-    return c > label && !is_digits(label) ? name : NULL;
+    return ascii;
 }
 
-static const char *normalise_host(struct arena *arena, char *host)
+static const char *problem_with(struct arena *arena, const char *text)
 {
-    size_t length = strlen(host);
-    if (host[0] == '[' && host[length - 1] == ']')
-        return normalise_range(arena, AF_INET6, arena_copy(arena, host + 1, length - 2));
-    if (strchr(host, ':'))
-        return normalise_range(arena, AF_INET6, host);
-    const char *range = normalise_range(arena, AF_INET, host);
-    return range ? range : normalise_name(host);
+    const char *colon = strrchr(text, ':');
+    struct host host;
+
+    if (strstr(text, "://"))
+        return "is a URL; name only its host, as in example.com or example.com:8443";
+    if (host_read_port(text_of(text + (text[0] == ':'))))
+        return arena_printf(arena, "is only a port; write localhost:%s for that port of this machine",
+                            text + (text[0] == ':'));
+    if (colon && (colon == strchr(text, ':') || colon[-1] == ']') && !host_read_port(text_of(colon + 1)))
+        return "must have a port from 1 to 65535 after its colon";
+    if (text[0] == '.')
+        return arena_printf(arena, "must be written \"*%s\" to cover the names below that domain", text);
+    if (host_read(text_of(text), &host)) {
+        char spelling[HOST_TEXT_SIZE];
+        return arena_printf(arena, "is an unusual spelling of an address; if you mean %s, write that",
+                            host_spell(&host, spelling).at);
+    }
+    return "must be a host name, *.domain, an address or a range such as 10.0.0.0/8, with or without :PORT";
 }
 
 const char *host_entry_normalise(struct arena *arena, const char *text, const char **problem)
 {
-    if (strstr(text, "://")) {
-        *problem = "is a URL; name only its host, as in example.com or example.com:8443";
-        return NULL;
-    }
+    const char *ascii = host_glob_to_ascii(arena, text);
+    char spelling[HOST_TEXT_SIZE];
+    struct host hosts;
 
-    char *written = arena_strdup(arena, text), *colon = strrchr(written, ':');
-    unsigned long port = 0;
-    if (colon && (colon == strchr(written, ':') || colon[-1] == ']')) {
-        port = strtoul(colon + 1, NULL, 10);
-        if (!is_digits(colon + 1) || port < 1 || port > UINT16_MAX) {
-            *problem = "must have a port from 1 to 65535 after its colon";
-            return NULL;
-        }
-        *colon = '\0';
-    }
-
-    *problem = "must be a host name, *.domain, an address or a range such as 10.0.0.0/8, with or without :PORT";
-    const char *host = normalise_host(arena, written);
-    if (!host || !port)
-        return host;
-    return strchr(host, ':') ? arena_printf(arena, "[%s]:%lu", host, port) : arena_printf(arena, "%s:%lu", host, port);
+    if (ascii && host_read_entry(text_of(ascii), &hosts))
+        return arena_strdup(arena, host_spell(&hosts, spelling).at);
+    *problem = problem_with(arena, ascii ? ascii : text);
+    return NULL;
 }

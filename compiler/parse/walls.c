@@ -111,6 +111,8 @@ static void key_entries(const struct reader *reader, struct field field, void *t
     struct section_state *state = target;
     if (field.tag == POLRT_BIN_ALLOWED)
         state->document->sections |= POLRT_HAS_BIN_ALLOWED;
+    if (field.tag == POLRT_NETWORK_ALLOWED)
+        state->document->sections |= POLRT_HAS_NETWORK_ALLOWED;
     if (field.node->kind == NODE_NULL && strcmp(field.node->text, "~") == 0 &&
         state->normalise == normalise_outside_path)
         read_mismatch(reader, field, "a path"); /* the home folder was meant, not an empty list */

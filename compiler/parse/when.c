@@ -103,6 +103,19 @@ static void key_call_count(const struct reader *reader, struct field field, void
 
 /* ---- The whole ---- */
 
+/* A connection names an international domain in its xn-- form, so that is listed too. */
+static void key_domain_matches(const struct reader *reader, struct field field, void *target)
+{
+    item_list *globs = target;
+
+    key_texts(reader, field, globs);
+    for (size_t i = 0, written = globs->count; i < written; i++) {
+        struct item ascii = {host_glob_to_ascii(reader->arena, globs->items[i].text), globs->items[i].span};
+        if (ascii.text && strcasecmp(ascii.text, globs->items[i].text) != 0)
+            LIST_PUSH(reader->arena, globs, ascii);
+    }
+}
+
 #define PATTERNS(list) .offset = offsetof(struct when, lists[list])
 
 static const struct key when_keys[] = {
@@ -116,7 +129,7 @@ static const struct key when_keys[] = {
     {.name = "path_matches", .read = key_texts, PATTERNS(WHEN_PATH_MATCHES)},
     {.name = "path_not_matches", .read = key_texts, PATTERNS(WHEN_PATH_NOT_MATCHES)},
     {.name = "url_matches", .read = key_texts, PATTERNS(WHEN_URL_MATCHES)},
-    {.name = "domain_matches", .read = key_texts, PATTERNS(WHEN_DOMAIN_MATCHES)},
+    {.name = "domain_matches", .read = key_domain_matches, PATTERNS(WHEN_DOMAIN_MATCHES)},
     {.name = "session_matches", .read = key_texts, PATTERNS(WHEN_SESSION_MATCHES)},
     {.name = "session_not_matches", .read = key_texts, PATTERNS(WHEN_SESSION_NOT_MATCHES)},
     {.name = "response_matches", .read = key_texts, PATTERNS(WHEN_RESPONSE_MATCHES)},

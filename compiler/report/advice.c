@@ -175,7 +175,7 @@ const char *inquiry_advice(const struct inquiry *inquiry)
     struct adviser adviser = {.arena = inquiry->arena, .inquiry = inquiry};
     const struct polrt_verdict *verdict = &inquiry->verdict;
 
-    if (inquiry->top.inner.count == 0)
+    if (inquiry->top.inner.count == 0 || strcmp(inquiry->tool, "connect") == 0)
         return NULL;
     if (action_stops(verdict->decision)) {
         advise_on_stop(&adviser);

@@ -46,6 +46,8 @@ static void add_walls(json_t *top, const polrt_policy *policy)
             value_object_at(top, sections[i]);
     if (features & POLRT_HAS_BIN_ALLOWED)
         value_array_at(value_object_at(top, "bin"), "allowed");
+    if (features & POLRT_HAS_NETWORK_ALLOWED)
+        value_array_at(value_object_at(top, "network"), "allowed");
     for (size_t i = 0; polrt_entry_at(policy, i, &entry); i++) {
         const char *name = polrt_list_name(entry.list);
         size_t section = 0;

@@ -2,7 +2,7 @@
 #include "base/display.h"
 #include "base/places.h"
 #include "engine/path.h"
-#include "engine/url.h"
+#include "network/advice.h"
 #include "report/inquiry.h"
 #include "report/report.h"
 #include "report/values.h"
@@ -23,7 +23,7 @@ void report_explain_command(FILE *out, bool json, const polrt_policy *policy, st
         inquiry_print(out, inquiry);
 }
 
-/* What the walls say of a path or a host. */
+/* What the walls say of a path. */
 struct wall {
     const char *subject, *access;
     const char *why; /* unless an entry says so */
@@ -40,11 +40,11 @@ static void print_wall(FILE *out, struct arena *arena, const struct wall *wall)
                 display_text(arena, wall->entry.text), display_text(arena, wall->entry.file), wall->entry.line);
 }
 
-static json_t *wall_json(struct arena *arena, const struct wall *wall, const char *subject_key)
+static json_t *wall_json(struct arena *arena, const struct wall *wall)
 {
     json_t *object = json_object();
 
-    value_set_text(object, subject_key, wall->subject);
+    value_set_text(object, "path", wall->subject);
     value_set_text(object, "access", wall->access);
     value_set_text(object, "reason", wall->why);
     if (!wall->why) {
@@ -140,7 +140,7 @@ void report_explain_path(FILE *out, bool json, const polrt_policy *policy, struc
 
     call.path = path;
     const struct wall *wall = find_wall(&arena, policy, &call, find_path_wall);
-    json_t *object = json ? wall_json(&arena, wall, "path") : NULL;
+    json_t *object = json ? wall_json(&arena, wall) : NULL;
     if (!json)
         print_wall(out, &arena, wall);
     for (size_t i = 0; i < sizeof tools / sizeof *tools; i++) {
@@ -157,17 +157,18 @@ void report_explain_path(FILE *out, bool json, const polrt_policy *policy, struc
         value_print(out, object);
 }
 
-static void find_host_wall(struct arena *arena, const polrt_policy *policy, polrt_scratch *scratch,
-                           const struct polrt_call *call, struct wall *wall)
+static void print_connection(FILE *out, struct arena *arena, const struct polrt_verdict *verdict, const char *advice)
 {
-    struct text name = url_host(scratch, text_of(call->url));
-    const char *host = arena_copy(arena, name.at, name.length);
+    const char *source = inquiry_source(arena, verdict);
 
-    *wall = (struct wall){.subject = host};
-    if (!polrt_entry_find(policy, scratch, POLRT_NETWORK_ALLOWED, host, &wall->entry))
-        *wall = (struct wall){host, "unlisted", .why = "no entry of `network` names this host"};
-    else
-        wall->access = strchr(polrt_list_name(wall->entry.list), '.') + 1;
+    fprintf(out, "%s: %s\n", polrt_decision_name(verdict->decision), display_text(arena, verdict->message));
+    if (source && verdict->pattern)
+        fprintf(out, "  by %s \"%s\" (%s)\n", display_text(arena, verdict->policy),
+                display_text(arena, verdict->pattern), display_text(arena, source));
+    if (verdict->subject)
+        fprintf(out, "\nconnection: %s\n", verdict->subject);
+    if (advice)
+        fprintf(out, "\n%s", advice);
 }
 
 void report_explain_url(FILE *out, bool json, const polrt_policy *policy, struct polrt_call call, const char *url)
@@ -176,19 +177,31 @@ void report_explain_url(FILE *out, bool json, const polrt_policy *policy, struct
 
     call.tool = "fetch";
     call.url = url;
-    const struct inquiry *inquiry = inquiry_run(&arena, policy, call);
-    const struct wall *wall =
-        polrt_policy_features(policy) & POLRT_HAS_NETWORK ? find_wall(&arena, policy, &call, find_host_wall) : NULL;
+    const struct inquiry *fetch = inquiry_run(&arena, policy, call);
+    if (!(polrt_policy_features(policy) & POLRT_HAS_NETWORK)) {
+        if (json)
+            value_print(out, inquiry_json(fetch));
+        else
+            inquiry_print(out, fetch);
+        return;
+    }
+
+    call.tool = "connect";
+    const struct inquiry *connection = inquiry_run(&arena, policy, call);
+    const struct polrt_verdict *verdict = &connection->verdict;
+    const char *advice = network_advice(&arena, policy, "the policy", verdict);
     if (json) {
-        json_t *object = inquiry_json(inquiry);
-        if (wall)
-            value_set(object, "network", wall_json(&arena, wall, "host"));
+        json_t *object = inquiry_json(connection);
+        value_set_text(object, "host", verdict->subject);
+        value_set_text(object, "entry", verdict->pattern);
+        value_set_text(object, "advice", advice);
+        value_set(object, "fetch", inquiry_json(fetch));
         value_print(out, object);
         return;
     }
-    inquiry_print(out, inquiry);
-    if (wall) {
-        fputs("\nFor a program in the sandbox:\n", out);
-        print_wall(out, &arena, wall);
+    print_connection(out, &arena, verdict, advice);
+    if (fetch->verdict.decision != POLRT_ALLOW || fetch->top.inner.items[0]->matches.count) {
+        fputs("\nFor an agent's fetch tool:\n", out);
+        inquiry_print(out, fetch);
     }
 }

@@ -13,6 +13,6 @@ report_lib = static_library(
     'values.c',
   ),
   include_directories: compiler_include,
-  dependencies: [base, engine, jansson],
+  dependencies: [base, engine, jansson, network_advice],
 )
-report = declare_dependency(link_with: report_lib, dependencies: [base, engine, jansson])
+report = declare_dependency(link_with: report_lib, dependencies: [base, engine, jansson, network_advice])

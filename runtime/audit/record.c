@@ -103,6 +103,7 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
         {.key = "executable", .text = call->executable},
         {.key = "path", .text = find_argument(call, call->path, "file_path", "path"), .redact = true},
         {.key = "url", .text = find_argument(call, call->url, "url", "url"), .redact = true},
+        {.key = "address", .text = call->address},
         {.key = "cwd", .text = call->cwd},
         {.key = "decision", .text = polrt_decision_name(verdict->decision)},
         {.key = "rule", .text = verdict->policy},

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/display.h"
 #include "base/places.h"
+#include "network/idn.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -93,8 +94,9 @@ static bool read_member(struct eval_input *input, const char *key, json_t *value
     const struct {
         const char *key, **field;
     } texts[] = {
-        {"tool", &call->tool}, {"command", &call->command}, {"cwd", &call->cwd},         {"path", &call->path},
-        {"url", &call->url},   {"agent", &call->agent},     {"session", &call->session}, {"response", &call->response},
+        {"tool", &call->tool},       {"command", &call->command},   {"cwd", &call->cwd},
+        {"path", &call->path},       {"url", &call->url},           {"agent", &call->agent},
+        {"session", &call->session}, {"response", &call->response}, {"address", &call->address},
     };
 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -124,6 +126,7 @@ bool eval_input_read(struct eval_input *input, const char *line, size_t length)
     }
 
     input->call.size = sizeof input->call;
+    input->call.host_to_ascii = idn_to_ascii;
     const char *key;
     json_t *value;
     json_object_foreach(input->object, key, value)

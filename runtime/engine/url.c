@@ -1,8 +1,9 @@
 #include "engine/url.h"
 
 #include "engine/match/glob.h"
+#include "engine/network/host.h"
 
-/* What lies between the scheme and the path. */
+/* What lies between the scheme or the user, and the path. */
 static struct text authority_of(struct text url)
 {
     size_t start = 0, end;
@@ -17,7 +18,10 @@ static struct text authority_of(struct text url)
         start++;
     for (end = start; end < url.length && !is_slash(url.at[end]) && url.at[end] != '?' && url.at[end] != '#';)
         end++;
-    return (struct text){url.at + start, end - start};
+    struct text authority = {url.at + start, end - start};
+    while (text_find(authority, '@'))
+        text_cut(&authority, '@');
+    return authority;
 }
 
 struct text url_host(polrt_scratch *scratch, struct text url)
@@ -25,8 +29,6 @@ struct text url_host(polrt_scratch *scratch, struct text url)
     struct text rest = authority_of(url);
     struct builder host = {.text = TEXT("")};
 
-    while (text_find(rest, '@'))
-        text_cut(&rest, '@');
     bool bracketed = text_starts(rest, TEXT("["));
     rest = text_after(rest, bracketed);
     rest = text_cut(&rest, bracketed ? ']' : ':');
@@ -41,4 +43,46 @@ struct text url_host(polrt_scratch *scratch, struct text url)
     }
     host.text.length -= host.text.length && host.text.at[host.text.length - 1] == '.';
     return host.text;
+}
+
+struct text url_ascii_host(polrt_scratch *scratch, struct text host, bool (*to_ascii)(const char *, char *, size_t))
+{
+    size_t plain = 0;
+
+    while (plain < host.length && (uint8_t)host.at[plain] < 0x80)
+        plain++;
+    if (plain == host.length || !to_ascii)
+        return host;
+    char *ascii = scratch_alloc(scratch, HOST_TEXT_SIZE);
+    if (!to_ascii(scratch_string(scratch, host), ascii, HOST_TEXT_SIZE))
+        return host;
+    host = text_of(ascii);
+    host.length -= host.length && host.at[host.length - 1] == '.';
+    return host;
+}
+
+uint16_t url_port(struct text url)
+{
+    static const struct {
+        const char *scheme;
+        uint16_t port;
+    } usual[] = {{"http:", 80}, {"ws:", 80}, {"ftp:", 21}, {"ssh:", 22}, {"git+ssh:", 22}, {"git:", 9418}};
+    struct text rest = authority_of(url);
+
+    if (text_starts(rest, TEXT("[")))
+        text_cut(&rest, ']');
+    text_cut(&rest, ':');
+    url = text_trimmed(url);
+    if (rest.length && !host_read_port(rest) && text_starts(url, TEXT("git@")))
+        return 22; /* git@host:path */
+    if (rest.length)
+        return host_read_port(rest);
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
+        size_t length = strlen(usual[i].scheme), same = 0;
+        while (same < length && same < url.length && to_lower(url.at[same]) == usual[i].scheme[same])
+            same++;
+        if (same == length)
+            return usual[i].port;
+    }
+    return 443;
 }

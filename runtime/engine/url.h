@@ -6,4 +6,10 @@
 /* The host as a browser would read it: in lower case, with no user, port, brackets, escapes, blanks or final dot. */
 struct text url_host(polrt_scratch *scratch, struct text url);
 
+/* That host in its xn-- form, if it is international and `to_ascii` is there and takes it. Else as it was. */
+struct text url_ascii_host(polrt_scratch *scratch, struct text host, bool (*to_ascii)(const char *, char *, size_t));
+
+/* The port that it names, else that of its scheme, else 443. 0 if it names one that cannot be. */
+uint16_t url_port(struct text url);
+
 #endif

@@ -77,12 +77,24 @@ static const struct blob_pattern *find(const polrt_policy *policy, polrt_scratch
     return exact ? exact : glob;
 }
 
+/* The index of `network` is by the hosts that entries cover, and not by their text. */
+static bool find_network_entry(const polrt_policy *policy, enum polrt_list list, const char *name,
+                               struct polrt_entry *out)
+{
+    for (size_t i = 0; polrt_entry_at(policy, i, out); i++)
+        if (walls_subject(out->list) == walls_subject(list) && strcmp(out->text, name) == 0)
+            return true;
+    return false;
+}
+
 bool polrt_entry_find(const polrt_policy *policy, polrt_scratch *scratch, enum polrt_list list, const char *name,
                       struct polrt_entry *out)
 {
+    if (walls_subject(list) == BLOB_SUBJECT_NETWORK)
+        return find_network_entry(policy, list, name, out);
     scratch_reset(scratch);
     if (_setjmp(scratch->give_up))
-        return false; /* no name that a file system or a network allows is that long */
+        return false; /* no name that a file system allows is that long */
     return describe(policy, find(policy, scratch, walls_subject(list), text_of(name)), out);
 }
 

@@ -197,7 +197,7 @@ static void entries_have_one_spelling(void **state)
         {"expose: {read: [~/, ~//a/b/.., /x//y/]}", "expose.read=~ expose.read=~/a expose.read=/x/y "},
         {"bin: {allowed: [g++, '[', ./run, ./a/b]}",
          "bin.allowed=g++ bin.allowed=[ bin.allowed=./run bin.allowed=a/b "},
-        {"network: {ask: ['*.A.com.:0443', '[0::1]']}", "network.ask=*.a.com:443 network.ask=::1 "},
+        {"network: {ask: ['*.A.com.:0443', '[0::1]']}", "network.ask=*.a.com:443 network.ask=localhost "},
         {"network: {ask: ['[FD00::/8]:22'], publish: '80'}", "network.ask=[fd00::/8]:22 network.publish=80 "},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

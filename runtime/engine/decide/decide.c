@@ -29,6 +29,8 @@ static const char *read_call(struct polrt_call *call)
             return "The call gives two different paths";
         if (!reconcile(&call->url, &call->params[i], "url"))
             return "The call gives two different URLs";
+        if (strcmp(call->tool, "connect") == 0 && !reconcile(&call->address, &call->params[i], "address"))
+            return "The call gives two different addresses";
     }
     if (call->argv && call->command)
         return "The call gives both a command line and the arguments of an execve";
@@ -133,6 +135,10 @@ __attribute__((noinline)) static const struct polrt_verdict *decide(const polrt_
     const char *fault = read_call(&judge.call);
     if (fault)
         return refuse(scratch, POLRT_BY_CALL, fault);
+    if (judge.call.url && !judge.call.response && strcmp(judge.call.tool, "connect") == 0) {
+        scratch->verdict = judge_connection(&judge, bounded(scratch, judge.call.url, TOO_LONG("URL")));
+        return &scratch->verdict;
+    }
     judge_call(&judge);
     scratch->verdict = verdict_of(&judge, judge.verdict);
     return &scratch->verdict;

@@ -126,6 +126,11 @@ void judge_conclude(struct judge *judge, struct ruling ruling, const char *why_n
 void hits_of_text(struct judge *judge, enum blob_subject kind, struct text subject, const char *note, hit_list *hits);
 void hits_of_path(struct judge *judge, struct text path, hit_list *hits);
 void hits_of_url(struct judge *judge, struct text url, hit_list *hits);
+void hits_of_domain(struct judge *judge, struct text domain, hit_list *hits);
+
+/* ---- connection.c ---- */
+
+struct polrt_verdict judge_connection(struct judge *judge, struct text url);
 
 /* ---- conditions.c ---- */
 

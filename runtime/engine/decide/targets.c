@@ -1,5 +1,6 @@
 /* Hits on a path or a URL. */
 #include "engine/decide/judge.h"
+#include "engine/network/host.h"
 #include "engine/path.h"
 #include "engine/url.h"
 
@@ -49,7 +50,7 @@ static void add_view(struct judge *judge, const struct view *view, hit_list *fou
     for (enum origin origin = FROM_ROOT; origin < ORIGIN_COUNT; origin++) {
         struct text spelt = spell(judge->scratch, view, origin);
         size_t kept = found->count;
-        if (spelt.at)
+        if (origin == FROM_ROOT || spelt.at)
             hits_of_text(judge, BLOB_SUBJECT_PATH, spelt, view->note, found);
         for (size_t i = kept; i < found->count; i++) {
             found->items[i].text = view->path;
@@ -113,8 +114,25 @@ void hits_of_path(struct judge *judge, struct text path, hit_list *hits)
     add_agreed(judge, &as_real, &as_written, hits);
 }
 
+void hits_of_domain(struct judge *judge, struct text domain, hit_list *hits)
+{
+    char buffer[HOST_TEXT_SIZE];
+    struct host host;
+
+    if (match_index_is_empty(judge->policy, BLOB_SUBJECT_DOMAIN))
+        return;
+    hits_of_text(judge, BLOB_SUBJECT_DOMAIN, domain, "by its host", hits);
+    if (!host_read(url_ascii_host(judge->scratch, domain, judge->call.host_to_ascii), &host))
+        return;
+    const char *usual = scratch_string(judge->scratch, host_spell(&host, buffer));
+    const char *const spellings[] = {usual, "127.0.0.1", "::1"};
+    for (size_t i = 0; i < (host_is_localhost(&host) ? 3 : 1); i++)
+        if (!text_is(domain, spellings[i]))
+            hits_of_text(judge, BLOB_SUBJECT_DOMAIN, text_of(spellings[i]), "by another spelling of its host", hits);
+}
+
 void hits_of_url(struct judge *judge, struct text url, hit_list *hits)
 {
     hits_of_text(judge, BLOB_SUBJECT_URL, url, "as written", hits);
-    hits_of_text(judge, BLOB_SUBJECT_DOMAIN, url_host(judge->scratch, url), "by its host", hits);
+    hits_of_domain(judge, url_host(judge->scratch, url), hits);
 }

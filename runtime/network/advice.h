@@ -1,0 +1,14 @@
+/* The way forward from a refused connection. */
+#ifndef NETWORK_ADVICE_H
+#define NETWORK_ADVICE_H
+
+#include "base/arena.h"
+
+#include <polrt.h>
+
+/* The narrowest edit of `policy` that would let the connection through, as lines that are safe on a terminal. `file` is
+ * what to call the policy. NULL if no entry would help. */
+const char *network_advice(struct arena *arena, const polrt_policy *policy, const char *file,
+                           const struct polrt_verdict *verdict);
+
+#endif
