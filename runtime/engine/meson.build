@@ -37,6 +37,7 @@ engine_sources = files(
   'shell/expansion.c',
   'shell/follow.c',
   'shell/grammar.c',
+  'shell/qualifiers.c',
   'shell/redirect.c',
   'shell/streams.c',
   'shell/syntax.c',

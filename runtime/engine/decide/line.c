@@ -183,7 +183,7 @@ static void judge_pipelines(const struct walk *walk, const struct script *script
         judge_pipeline(walk, script, pipeline, outer);
 }
 
-static void judge_script(const struct walk *walk, const struct script *script, const struct subject *outer)
+static void judge_reading(const struct walk *walk, const struct script *script, const struct subject *outer)
 {
     const struct pipeline *first = script->pipelines;
     const struct shell_source *source = script->source;
@@ -206,6 +206,17 @@ static void judge_script(const struct walk *walk, const struct script *script, c
     judge_pipelines(walk, script, subject_as_outer(&subject));
     enum reach reach = stands_alone && !walk->gate && !script->guessed ? REACH_ALL : REACH_STOPS;
     judge_conclude(walk->judge, subject_rule(walk->judge, &subject, reach), "no rule stops it as a whole");
+}
+
+static void judge_script(const struct walk *walk, const struct script *script, const struct subject *outer)
+{
+    judge_reading(walk, script, outer);
+    while ((script = script->rereading)) {
+        trace_begin(walk->judge, script->raw,
+                    script->source->dialect == DIALECT_ZSH ? "as zsh reads it" : "as dash reads it");
+        judge_reading(walk, script, outer);
+        judge_conclude(walk->judge, (struct ruling){.kind = NO_RULING}, "no rule stops it as a whole");
+    }
 }
 
 static void judge_parsed(struct judge *judge, struct script *script, bool gate)

@@ -90,6 +90,21 @@ static struct text plain_text(struct text text)
     return text;
 }
 
+/* As in ${=name} and ${(z)name}, which bash refuses. True if they have the value expanded as a line would be, which
+ * can run anything. */
+static bool skip_zsh_flags(struct parser *parser)
+{
+    bool evaluates = false;
+
+    if (peek(parser) == '(')
+        for (; parser->at < parser->end && *parser->at != '}' && parser->at[-1] != ')'; parser->at++)
+            evaluates |= *parser->at == 'e';
+    while (peek(parser) && strchr("=~^", peek(parser)))
+        parser->at++;
+    parser->source->broken |= evaluates;
+    return evaluates;
+}
+
 /* After ${ */
 static void read_braced(struct parser *parser, struct part *part)
 {
@@ -98,8 +113,12 @@ static void read_braced(struct parser *parser, struct part *part)
         part->script = parse_substitution(parser, TEXT("}"));
         return;
     }
+    bool evaluates = skip_zsh_flags(parser);
     if (peek(parser) != '$' || peek_at(parser, 1) == '}')
         part->name = take_parameter_name(parser, true);
+    part->every_item = text_starts(text_between(parser->at, parser->end), TEXT("[@]")) ||
+                       text_starts(text_between(parser->at, parser->end), TEXT("[*]"));
+    parser->at += part->every_item ? strlen("[@]") : 0;
     char sign = peek_at(parser, peek(parser) == ':');
     /* These give the variable's own value when it has one. */
     part->kind = sign && strchr("}-=?", sign) && part->name.length ? PART_VARIABLE : PART_OTHER;
@@ -107,9 +126,13 @@ static void read_braced(struct parser *parser, struct part *part)
 
     const char *start = parser->at;
     bool hid = false;
-    while (parser->at < parser->end && *parser->at != '}')
-        hid |= skip_item(parser, part->quoted);
-    if (hid && weak_quotes)
+    while (parser->at < parser->end && *parser->at != '}') {
+        if (weak_quotes && *parser->at == '\'' && reads_as(parser, DIALECT_DASH))
+            parser->at++;
+        else
+            hid |= skip_item(parser, part->quoted);
+    }
+    if (hid && (weak_quotes || evaluates))
         rescan_as_quoted(parser, start);
     if (sign == '-' || sign == '=')
         part->fallback = plain_text(text_between(start + (*start == ':' ? 2 : 1), parser->at));
@@ -138,8 +161,10 @@ static void read_escaped_quote(struct parser *parser, struct draft *draft)
 {
     const char *start = parser->at;
 
-    while (parser->at < parser->end && *parser->at != '\'')
-        parser->at += *parser->at == '\\' && parser->at + 1 < parser->end ? 2 : 1;
+    /* Dash has no such quoting, so to it \' is the end. */
+    for (; parser->at < parser->end && *parser->at != '\''; parser->at++)
+        parser->at += *parser->at == '\\' && parser->at + 1 < parser->end &&
+                      !(parser->at[1] == '\'' && reads_as(parser, DIALECT_DASH));
     add_unescaped(parser->scratch, &draft->value, text_between(start, parser->at), ESCAPES_OF_QUOTES);
     draft->flags |= WORD_QUOTED;
     expect(parser, TEXT("'"));
@@ -150,7 +175,9 @@ static bool read_dollar(struct parser *parser, struct draft *draft, struct part 
 {
     while (take(parser, TEXT("\\\n")))
         continue;
-    if (at_arithmetic(parser) || peek(parser) == '[') {
+    if (peek(parser) == '=' && is_letter(peek_at(parser, 1)) && reads_as(parser, DIALECT_ZSH))
+        parser->at++;
+    if (at_arithmetic(parser) || (peek(parser) == '[' && !reads_as(parser, DIALECT_DASH))) {
         skip_balanced(parser, peek(parser), peek(parser) == '[' ? ']' : ')', true);
     } else if (take(parser, TEXT("("))) {
         part->kind = PART_COMMAND;

@@ -151,9 +151,29 @@ static void follow_stage(struct follower *follower, struct command *command, str
     }
 }
 
+/* Which shell will run a line is seldom known, so it is read as each would that differs. */
+static void follow_rereadings(struct follower *follower, struct script *script, struct command *parent,
+                              const struct scope *scope)
+{
+    bool for_dash = parent && text_listed(parent->name, "sh dash ash posh");
+    const unsigned dialects[] = {DIALECT_ZSH, DIALECT_DASH | (for_dash ? DIALECT_NO_TESTS : 0)};
+    struct script *last = script;
+
+    for (size_t i = 0; i < sizeof dialects / sizeof *dialects; i++) {
+        struct scope copy = *scope;
+        last->rereading = shell_reread(follower->scratch, script, dialects[i]);
+        if (last->rereading)
+            follow_script(follower, last = last->rereading, parent, &copy);
+    }
+}
+
 void follow_script(struct follower *follower, struct script *script, struct command *parent, struct scope *scope)
 {
+    const struct shell_source *source = script->source;
+
     scratch_descend(follower->scratch);
+    if (script->whole && source->dialect == DIALECT_BASH && (source->disputed_by || source->broken))
+        follow_rereadings(follower, script, parent, scope);
     for (struct pipeline *pipeline = script->pipelines; pipeline; pipeline = pipeline->next) {
         struct command *before = NULL;
         for (struct command *stage = pipeline->stages; stage; before = stage, stage = stage->next) {

@@ -88,11 +88,26 @@ void skip_lines(struct parser *parser)
             parse_pending_documents(parser);
 }
 
+/* At a {: whether the word is neither a brace expansion nor {name}>file. */
+static bool opens_no_braces(const struct parser *parser)
+{
+    size_t length = 1;
+
+    while (!byte_is(peek_at(parser, length), BYTE_ENDS_WORD) && !strchr(",{", peek_at(parser, length)))
+        length++;
+    scratch_charge(parser->scratch, length);
+    return !peek_at(parser, length) || !strchr(",{<>", peek_at(parser, length));
+}
+
 /* The keyword that comes next, and how long it is as written. */
 static enum keyword peek_keyword(const struct parser *parser, size_t *length)
 {
     uint64_t word = 0;
 
+    *length = 1;
+    if (peek(parser) == '{' && !byte_is(peek_at(parser, 1), BYTE_ENDS_WORD) && opens_no_braces(parser) &&
+        reads_as(parser, DIALECT_ZSH))
+        return KEY_OPEN_BRACE;
     for (*length = 0; !byte_is(peek_at(parser, *length), BYTE_ENDS_WORD); ++*length) {
         char c = peek_at(parser, *length);
         if (*length == sizeof word)
@@ -101,7 +116,7 @@ static enum keyword peek_keyword(const struct parser *parser, size_t *length)
     }
     for (enum keyword keyword = KEY_THEN; keyword < KEYWORD_COUNT; keyword++)
         if (memcmp(&word, keywords[keyword], sizeof word) == 0)
-            return keyword;
+            return keyword == KEY_OPEN_TEST && reads_as(parser, DIALECT_NO_TESTS) ? NOT_KEYWORD : keyword;
     return NOT_KEYWORD;
 }
 
@@ -304,7 +319,7 @@ static void parse_body(struct parser *parser, enum keyword keyword, struct comma
 /* compound: ('(' list ')' | '{' list '}' | if | while | for | case | test | arithmetic) redirect* */
 static struct command *parse_compound(struct parser *parser, enum keyword keyword)
 {
-    bool arithmetic = at_arithmetic(parser);
+    bool arithmetic = at_arithmetic(parser) && !reads_as(parser, DIALECT_NO_TESTS);
     struct command *command =
         command_begin(parser, arithmetic || keyword == KEY_OPEN_TEST ? COMMAND_CLAUSE : COMMAND_GROUP);
 
@@ -360,6 +375,15 @@ static struct command *parse_function_body(struct parser *parser, struct command
     return command_end(parser, command);
 }
 
+/* Whether one of them is &> or &>>. Dash takes any words after that for a command of their own. */
+static bool has_both_streams(const struct redirect *redirect)
+{
+    for (unsigned i = 0; redirect && i < 8; redirect = redirect->next, i++)
+        if (redirect->symbol.at[0] == '&')
+            return true;
+    return false;
+}
+
 /* simple: (assignment | redirect)* (word | redirect)* | name '(' ')' compound */
 static struct command *parse_simple(struct parser *parser)
 {
@@ -371,9 +395,11 @@ static struct command *parse_simple(struct parser *parser)
         char c = peek(parser);
         if (!is_letter(c) && c != '-' && (*tail = parse_redirect(parser))) {
             tail = &(*tail)->next;
-        } else if (!at_word(parser)) {
+        } else if (!at_word(parser) || (c == '}' && parser->source->dialect & DIALECT_ZSH)) {
             break;
         } else if (words->count) {
+            if (command->redirects && has_both_streams(command->redirects))
+                reads_as(parser, DIALECT_DASH);
             parse_expanding_word(parser, AS_ARGUMENT, words);
         } else {
             parse_expanding_word(parser, AS_ASSIGNMENT, words);
@@ -392,7 +418,9 @@ static struct command *parse_function(struct parser *parser)
     struct command *command = command_begin(parser, COMMAND_SUBSHELL);
 
     take_keyword(parser, KEY_FUNCTION);
-    add_word(parser, command, AS_ARGUMENT);
+    add_word(parser, command, AS_ASSIGNMENT);
+    while (is_letter(peek(parser)) && next_keyword(parser) == NOT_KEYWORD && reads_as(parser, DIALECT_ZSH))
+        add_word(parser, command, AS_ASSIGNMENT); /* it may have several names */
     take_parentheses(parser);
     return parse_function_body(parser, command);
 }
@@ -458,13 +486,29 @@ static bool take_time(struct parser *parser)
     return true;
 }
 
+/* zsh: 'always' | 'repeat' word, before the commands that they govern. */
+static void skip_zsh_prefix(struct parser *parser)
+{
+    if (peek(parser) != 'a' && peek(parser) != 'r')
+        return;
+    struct parser ahead = *parser;
+    bool counted = take_plain_word(&ahead, TEXT("repeat"));
+    if (!(counted || take_plain_word(&ahead, TEXT("always"))) || !reads_as(parser, DIALECT_ZSH))
+        return;
+    while (counted && !byte_is(peek(&ahead), BYTE_ENDS_WORD))
+        ahead.at++;
+    parser->at = ahead.at;
+    skip_blanks(parser);
+}
+
 /* pipeline: ('!' | 'time')* command (('|' | '|&') command)*
  * False if none comes next. */
 static bool parse_pipeline(struct parser *parser, struct list *list)
 {
     const char *start = parser->at;
-    enum keyword keyword = next_keyword(parser);
 
+    skip_zsh_prefix(parser);
+    enum keyword keyword = next_keyword(parser);
     while (keyword == KEY_NOT ? take_keyword(parser, KEY_NOT) : keyword == KEY_TIME && take_time(parser))
         keyword = next_keyword(parser);
     struct command *first = parse_command_at(parser, keyword), *last = first;
@@ -550,18 +594,41 @@ static bool splits_a_token(struct text text)
     return false;
 }
 
-struct script *shell_parse(polrt_scratch *scratch, struct text text)
+static struct script *parse_whole(polrt_scratch *scratch, struct text text, unsigned dialect)
 {
     char *copy = splits_a_token(text) ? scratch_string(scratch, text) : NULL;
-    struct parser parser = parser_for(&(struct parser){.scratch = scratch}, (struct text){copy      ? copy
-                                                                                          : text.at ? text.at
-                                                                                                    : "",
-                                                                                          text.length});
+
+    if (copy || !text.at)
+        text.at = copy ? copy : "";
+    struct parser parser = parser_for(&(struct parser){.scratch = scratch}, text);
     struct list list = list_begin(&parser);
 
     scratch_charge(scratch, 16 + text.length * 4);
     parser.copy = copy;
+    parser.source->dialect = dialect;
     parse_to(&parser, &list, NO_TEXT);
     list.script->whole = true;
     return list_end(&parser, list);
+}
+
+struct script *shell_parse(polrt_scratch *scratch, struct text text)
+{
+    return parse_whole(scratch, text, DIALECT_BASH);
+}
+
+struct script *shell_reread(polrt_scratch *scratch, const struct script *script, unsigned dialect)
+{
+    const struct shell_source *source = script->source;
+    /* What bash refuses may be zsh's, whose } needs no ; before it. */
+    bool loose_braces = dialect == DIALECT_ZSH && source->broken && text_find(source->text, '}');
+
+    if (!(source->disputed_by & dialect) && !loose_braces)
+        return NULL;
+    struct script *other = parse_whole(scratch, source->text, dialect);
+    if (other->source->broken && !source->broken)
+        return NULL;
+    other->kind = script->kind;
+    other->guessed =
+        script->guessed || source->broken || !(source->disputed_by & dialect & ~(unsigned)DIALECT_NO_TESTS);
+    return other;
 }

@@ -1,4 +1,4 @@
-/* What the parts of the shell parser share: grammar.c, word.c, expansion.c, redirect.c and braces.c. */
+/* What the parts of the shell parser share: grammar.c, word.c, expansion.c and the files below. */
 #ifndef SHELL_PARSER_H
 #define SHELL_PARSER_H
 
@@ -60,6 +60,13 @@ static inline bool take(struct parser *parser, struct text text)
 static inline void expect(struct parser *parser, struct text text)
 {
     parser->source->broken |= !take(parser, text);
+}
+
+/* For text that `dialect` reads otherwise than bash: notes that, and returns whether to read it so now. */
+static inline bool reads_as(const struct parser *parser, enum dialect dialect)
+{
+    parser->source->disputed_by |= dialect;
+    return parser->source->dialect & dialect;
 }
 
 static inline bool at_word(const struct parser *parser)
@@ -131,6 +138,11 @@ bool at_arithmetic(const struct parser *parser);
 
 /* At `open`: skips to after its partner, and takes in the substitutions on the way. */
 void skip_balanced(struct parser *parser, char open, char close, bool quoted);
+
+/* ---- qualifiers.c ---- */
+
+/* Takes in the code in zsh's qualifiers of a glob, as in *(e:'code':) and *(+name). `group` has its parentheses. */
+void parse_qualifiers(struct parser *parser, struct text group);
 
 /* ---- redirect.c ---- */
 

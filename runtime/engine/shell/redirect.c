@@ -37,6 +37,8 @@ static const struct symbol *take_symbol(struct parser *parser, size_t after)
 
     if (c == '&' ? after || next != '>' : (c != '<' && c != '>') || next == '(')
         return NULL;
+    if (c == '&' && parser->source->dialect & DIALECT_DASH)
+        return NULL; /* it ends the command, and the redirection starts the next */
     parser->at += after;
     const struct symbol *symbol = symbols;
     while (symbol->text[0] != c || !take(parser, text_of(symbol->text)))
@@ -63,6 +65,9 @@ struct redirect *parse_redirect(struct parser *parser)
     struct redirect *redirect = SCRATCH_NEW(parser->scratch, struct redirect, .kind = symbol->kind,
                                             .fd = length ? fd : symbol->fd, .symbol = text_of(symbol->text));
     struct script *substitutions = parser->owner->substitutions;
+    /* As in >>& and >!, the second of which overwrites in any case. */
+    while (symbol->fd == 1 && peek(parser) && strchr("&!|", peek(parser)) && reads_as(parser, DIALECT_ZSH))
+        parser->at++;
     skip_blanks(parser);
     parser->source->broken |= !at_word(parser);
     redirect->target = parse_word(parser, AS_ARGUMENT);

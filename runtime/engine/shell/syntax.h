@@ -4,11 +4,21 @@
 
 #include "engine/scratch.h"
 
+/* The shells that read some text otherwise than bash does. */
+enum dialect {
+    DIALECT_BASH = 0,
+    DIALECT_ZSH = 1 << 0,
+    DIALECT_DASH = 1 << 1,
+    DIALECT_NO_TESTS = 1 << 2, /* [[ and (( are nothing special, as in dash. Only text for sh is read so */
+};
+
 /* Text that was parsed in one go: the line, or a script found inside it. */
 struct shell_source {
     struct text text;
     VECTOR(struct text) cuts; /* comments and the bodies of here-documents, in order */
     bool broken;              /* bash would refuse it, so the commands found in it are a best guess */
+    unsigned dialect;         /* that it was read in */
+    unsigned disputed_by;     /* the dialects that have something of their own in it */
 };
 
 enum part_kind {
@@ -22,6 +32,7 @@ enum part_kind {
 struct part {
     enum part_kind kind;
     bool quoted;
+    bool every_item;            /* as in ${name[@]} */
     struct text text;           /* within the word's value */
     struct text name, fallback; /* as in ${name:-fallback} */
     struct script *script;      /* for PART_OTHER, the last one inside it, if any */
@@ -122,10 +133,14 @@ struct script {
     bool whole;   /* it is all of its source */
     bool guessed; /* as for a command */
     struct script *next;
+    struct script *rereading; /* the same text as another shell reads it */
 };
 
 /* Parses as bash does. It reads on past a mistake, and marks the source as broken. */
 struct script *shell_parse(polrt_scratch *scratch, struct text text);
+
+/* The text of a whole script in another dialect. NULL if that makes no difference. */
+struct script *shell_reread(polrt_scratch *scratch, const struct script *script, unsigned dialect);
 
 /* The script that would make this one execve. */
 struct script *shell_from_argv(polrt_scratch *scratch, const char *const *argv);

@@ -20,7 +20,8 @@ struct parser parser_for(const struct parser *parser, struct text text)
 {
     return (struct parser){
         .scratch = parser->scratch,
-        .source = SCRATCH_NEW(parser->scratch, struct shell_source, .text = text),
+        .source = SCRATCH_NEW(parser->scratch, struct shell_source, .text = text,
+                              .dialect = parser->source ? parser->source->dialect : DIALECT_BASH),
         .at = text.at,
         .end = text_end(text),
         .owner = parser->owner,
@@ -125,9 +126,13 @@ static bool add_bracketed(struct parser *parser, struct draft *draft, const char
         skip_balanced(parser, '[', ']', false);
     } else if (draft->flags & WORD_ASSIGNMENT && open[-1] == '=') {
         skip_array(parser);
-    } else if (place == AS_REGEX || (before.length && strchr("?*+@!", open[-1]) && peek_at(parser, 1) != ')')) {
+    } else if (place == AS_REGEX ||
+               (before.length && peek_at(parser, 1) != ')' &&
+                (strchr("?*+@!", open[-1]) || (place == AS_ARGUMENT && reads_as(parser, DIALECT_ZSH))))) {
         draft->flags |= WORD_GLOB;
         skip_balanced(parser, '(', ')', false);
+        if (place != AS_REGEX)
+            parse_qualifiers(parser, text_between(open, parser->at));
     } else {
         return false;
     }
@@ -185,7 +190,20 @@ static bool read_special(struct parser *parser, struct draft *draft, const char 
         if (c == '(')
             return false;
         break;
+    case '}':
+        /* It closes a group even with no space before it. */
+        if (parser->source->dialect & DIALECT_ZSH && !draft->braces.count && parser->at > start &&
+            byte_is(peek_at(parser, 1), BYTE_ENDS_WORD))
+            return false;
+        note_special(parser, draft, start);
+        break;
     case '=':
+        /* =name is the path of that program. */
+        if (parser->at == start && is_letter(peek_at(parser, 1)) && reads_as(parser, DIALECT_ZSH)) {
+            draft->flags |= WORD_QUOTED;
+            parser->at++;
+            return true;
+        }
         if (draft->equals++ < MOST_EQUALS && assignment_name(text_between(start, parser->at + 1)).length)
             draft->flags |= WORD_ASSIGNMENT;
         break;
