@@ -18,7 +18,7 @@ static const char *discover_policy(struct arena *arena, struct diag *diag)
     const char *path = place_project_policy(arena, place_project_root(arena, cwd));
     if (!path)
         return DEFAULT_POLICY;
-    const char *nearby = path_below(cwd, path);
+    const char *nearby = path_below(path, cwd);
     return nearby ? nearby : path;
 }
 

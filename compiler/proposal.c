@@ -70,7 +70,7 @@ static struct survey survey_project(struct arena *arena, const char *root)
     for (unsigned depth = 1; depth < MAX_SURVEY_DEPTH; depth++) {
         for (size_t end = survey.paths.count; next < end; next++) {
             const char *path = survey.paths.items[next];
-            if (!fits_any(path_last_name(path), foreign_folders, COUNT_OF(foreign_folders)))
+            if (!fits_any(path_name(path), foreign_folders, COUNT_OF(foreign_folders)))
                 list_folder(&survey, root, path);
         }
     }
@@ -83,7 +83,7 @@ static const char *find_sign(const struct survey *survey, const struct need *nee
     for (size_t sign = 0; sign < COUNT_OF(need->signs); sign++) {
         for (size_t i = 0; need->signs[sign] && i < survey->paths.count; i++) {
             const char *path = survey->paths.items[i];
-            if (fits_any(path_last_name(path), &need->signs[sign], 1))
+            if (fits_any(path_name(path), &need->signs[sign], 1))
                 return arena_printf(survey->arena, "found %s", display_text(survey->arena, path));
         }
     }
@@ -100,7 +100,7 @@ static void add_include(struct arena *arena, const char **text, const char *buil
 /* Returns whether a built-in allows this very program. claude-code gets the policy of claude, but is not in it. */
 static bool add_agent(struct arena *arena, const char **text, const char *agent)
 {
-    const char *name = path_last_name(agent);
+    const char *name = path_name(agent);
 
     for (size_t i = 0; i < COUNT_OF(agents); i++) {
         size_t length = strlen(agents[i].builtin);
@@ -141,7 +141,7 @@ const char *proposal_for_project(struct arena *arena, const char *root, const ch
 
     const char *programs = "# bin:\n#   allowed: [jq]           # more programs\n";
     if (!agent_allowed) {
-        const char *in_project = path_below(root, agent);
+        const char *in_project = path_below(agent, root);
         const char *entry = single_quoted(arena, in_project ? arena_printf(arena, "./%s", in_project) : agent);
         programs = arena_printf(arena, "bin:\n  allowed: [%s]\n", entry);
     }

@@ -45,7 +45,7 @@ static bool write_policy(const struct invocation *invocation, const struct polrt
 
 static bool names_a_program(struct arena *arena, const char *agent)
 {
-    return *path_last_name(agent) && strcmp(display_text(arena, agent), agent) == 0 &&
+    return *path_name(agent) && strcmp(display_text(arena, agent), agent) == 0 &&
            (strchr(agent, '/') || !text_has_space(agent));
 }
 

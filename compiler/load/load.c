@@ -103,20 +103,20 @@ static bool locate_file(const struct loader *loader, struct item include, struct
     bool relative = include.text[0] != '/' && !path_starts_at_home(include.text);
 
     if (relative) {
-        visit->name = path_tidy(arena, path_from(arena, path_folder(arena, includer->name), include.text));
-        visit->path = path_from(arena, path_folder(arena, includer->path), include.text);
+        visit->name = path_tidy(arena, path_from(arena, path_parent(arena, includer->name), include.text));
+        visit->path = path_from(arena, path_parent(arena, includer->path), include.text);
     } else {
         visit->path = include.text[0] == '/' ? include.text : expand_home(loader, include);
         if (!visit->path)
             return false;
     }
     visit->identity = real_path(arena, visit->path);
-    visit->boundary = relative ? includer->boundary : real_path(arena, path_folder(arena, visit->path));
+    visit->boundary = relative ? includer->boundary : real_path(arena, path_parent(arena, visit->path));
     if (!visit->identity || !visit->boundary) {
         report_missing_include(loader, include, visit->path);
         return false;
     }
-    if (relative && !path_below(visit->boundary, visit->identity) && strcmp(visit->boundary, visit->identity) != 0) {
+    if (relative && !path_below(visit->identity, visit->boundary)) {
         diag_error(loader->diag, include.span,
                    "'%s' leads outside the policy's folder, to %s; to include a file from elsewhere, start its path "
                    "with / or ~/",
@@ -256,7 +256,7 @@ static void accept_blob(struct loader *loader, struct span span, enum polrt_stat
         diag_error(loader->diag, span, "cannot use '%s': %s", loader->policy, polrt_status_text(status));
         return;
     }
-    struct input input = {.name = path_last_name(loader->policy), .path = loader->policy};
+    struct input input = {.name = path_name(loader->policy), .path = loader->policy};
     input.bytes.data = polrt_policy_bytes(loader->blob, &input.bytes.size);
     LIST_PUSH(loader->arena, &loader->inputs, input);
 }
@@ -264,7 +264,7 @@ static void accept_blob(struct loader *loader, struct span span, enum polrt_stat
 /* A policy that the user names may be a blob, which leaves nothing to return, and may come from a pipe. */
 static struct bytes read_named_policy(struct loader *loader, struct span span)
 {
-    const char *path = loader->policy, *extension = strrchr(path_last_name(path), '.');
+    const char *path = loader->policy, *extension = strrchr(path_name(path), '.');
     struct bytes bytes = {0};
 
     bytes.data = file_read(loader->arena, path, SOURCE_MAX_BYTES, &bytes.size);
@@ -299,9 +299,9 @@ static const struct policy_file *load_top(struct walk *walk, struct span span, s
     } else {
         const char *real = real_path(loader->arena, policy); /* a pipe has none */
         visit->identity = real ? real : policy;
-        visit->name = path_last_name(policy);
+        visit->name = path_name(policy);
         visit->path = policy;
-        visit->boundary = real_path(loader->arena, path_folder(loader->arena, policy));
+        visit->boundary = real_path(loader->arena, path_parent(loader->arena, policy));
         bytes = loader->discovered ? read_file(loader, span, policy) : read_named_policy(loader, span);
     }
     return bytes.data ? parse_bytes(walk, visit, span, bytes) : NULL;
@@ -322,7 +322,7 @@ void load_policy(struct loader *loader)
         else if (builtin_is_named(tested.text))
             loader->policy = tested.text;
         else
-            loader->policy = path_from(arena, path_folder(arena, loader->policy), tested.text);
+            loader->policy = path_from(arena, path_parent(arena, loader->policy), tested.text);
         file = loader->policy ? load_top(&walk, tested.span, &visit) : NULL;
     }
     if (file)

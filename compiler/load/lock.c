@@ -94,7 +94,7 @@ const struct lock *lock_open(struct loader *loader)
 
     struct arena *arena = loader->arena;
     struct lock *lock = loader->lock = ARENA_NEW(arena, struct lock, 1);
-    lock->folder = path_from(arena, path_folder(arena, loader->policy), ".stonewall");
+    lock->folder = path_from(arena, path_parent(arena, loader->policy), ".stonewall");
     lock->path = path_from(arena, lock->folder, "lock.yml");
     lock->cache_folder = path_from(arena, lock->folder, "cache/remote-policies");
 
@@ -147,7 +147,7 @@ const char *lock_cache_path(struct arena *arena, const struct lock *lock, const 
     for (size_t length = strlen(path); length > 0 && path[length - 1] == '/';)
         path[--length] = '\0';
 
-    const char *name = path_last_name(path), *extension = strrchr(name, '.');
+    const char *name = path_name(path), *extension = strrchr(name, '.');
     size_t length = extension ? (size_t)(extension - name) : strlen(name);
     name = length > 0 ? arena_copy(arena, name, length) : "policy";
     return arena_printf(arena, "%s/%.*s-%s.yml", lock->cache_folder, MAX_CACHE_NAME, name, pin->sha256);

@@ -16,14 +16,14 @@ typedef LIST(const char *) path_list;
 static bool neighbour_mentions(const struct loader *loader, const char *url)
 {
     AUTO_ARENA struct arena arena = {0};
-    const char *folder = path_folder(&arena, loader->policy);
+    const char *folder = path_parent(&arena, loader->policy);
     DIR *listing = opendir(folder);
     bool found = false;
 
     for (const struct dirent *entry; listing && !found && (entry = readdir(listing));) {
         const char *name = entry->d_name;
         if ((fnmatch("*.yml", name, 0) != 0 && fnmatch("*.yaml", name, 0) != 0) ||
-            strcmp(name, path_last_name(loader->policy)) == 0)
+            strcmp(name, path_name(loader->policy)) == 0)
             continue;
         struct bytes text = input_read(&arena, path_from(&arena, folder, name), MIB, &(const char *){NULL});
         found = text.data && strstr(text.data, url);
@@ -66,7 +66,7 @@ static const char *write_files(const struct loader *loader, const struct update 
     const struct lock *lock = loader->lock;
 
     note_if_absent(arena, created, lock->folder);
-    note_if_absent(arena, created, path_folder(arena, lock->cache_folder));
+    note_if_absent(arena, created, path_parent(arena, lock->cache_folder));
     note_if_absent(arena, created, lock->cache_folder);
     for (size_t i = 0; i < update->reviewed.count; i++) {
         const struct reviewed *reviewed = &update->reviewed.items[i];

@@ -54,18 +54,32 @@ static size_t plainly_clean_length(struct text path)
     return at;
 }
 
+/* The first `clean` bytes of the path need no work. */
+static size_t clean_rest(char *bytes, struct text path, size_t clean)
+{
+    struct trail trail = {bytes, .fixed = path_is_absolute(path)};
+    trail.length = clean ? clean : trail.fixed;
+    memcpy(bytes, path.at, trail.length);
+    for (path = text_after(path, trail.length); path.length;)
+        trail_add(&trail, text_cut(&path, '/'));
+    if (!trail.length)
+        bytes[trail.length++] = '.';
+    return trail.length;
+}
+
+size_t path_clean_into(char *clean, struct text path)
+{
+    return clean_rest(clean, path, 0);
+}
+
 struct text path_clean(polrt_scratch *scratch, struct text path)
 {
     size_t clean = text_starts(path, TEXT(".")) ? 0 : plainly_clean_length(path);
 
     if (clean == path.length)
         return clean ? path : TEXT(".");
-    struct trail trail = {scratch_alloc(scratch, path.length + 1), .fixed = path_is_absolute(path)};
-    trail.length = clean ? clean : trail.fixed;
-    memcpy(trail.bytes, path.at, trail.length);
-    for (path = text_after(path, trail.length); path.length;)
-        trail_add(&trail, text_cut(&path, '/'));
-    return trail.length ? (struct text){trail.bytes, trail.length} : TEXT(".");
+    char *bytes = scratch_alloc(scratch, path.length + 1);
+    return (struct text){bytes, clean_rest(bytes, path, clean)};
 }
 
 struct text path_join(polrt_scratch *scratch, struct text folder, struct text path)

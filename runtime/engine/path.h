@@ -12,13 +12,17 @@ static inline bool path_is_absolute(struct text path)
 /* Without empty and . components, and with each .. resolved that can be. Nothing at all is ".". */
 struct text path_clean(polrt_scratch *scratch, struct text path);
 
+/* The same, into a buffer that is one byte longer than `path`. Returns the length. */
+size_t path_clean_into(char *clean, struct text path);
+
 /* `path` as seen from `folder`, not cleaned. With no folder it stays as it is. */
 struct text path_join(polrt_scratch *scratch, struct text folder, struct text path);
 
 /* With a leading ~ replaced, if there is a home. */
 struct text path_expand_home(polrt_scratch *scratch, struct text path, struct text home);
 
-/* Whether `path` is `folder` or lies under it. If so, `rest` is what follows, with no slash in front. Both are clean. */
+/* Whether `path` is `folder` or lies under it. If so, `rest` is what follows, with no slash in front. Both are clean.
+ */
 bool path_within(struct text path, struct text folder, struct text *rest);
 
 /* The way from `folder` to `path`, which may climb. Both are absolute and clean. */

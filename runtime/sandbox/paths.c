@@ -60,31 +60,6 @@ bool name_fits(const char *name, const char *patterns)
     return false;
 }
 
-const char *path_below(const char *path, const char *folder)
-{
-    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
-        return NULL;
-    return path + length + (path[length] == '/');
-}
-
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-const char *path_parent(struct arena *arena, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash && slash != path ? arena_copy(arena, path, (size_t)(slash - path)) : "/";
-}
-
-const char *path_child(struct arena *arena, const char *folder, const char *name)
-{
-    return name[0] ? arena_printf(arena, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, name) : folder;
-}
-
 static int rank(char c)
 {
     return c == '/' ? 1 : c ? (unsigned char)c + 1 : 0;

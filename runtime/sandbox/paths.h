@@ -2,7 +2,7 @@
 #ifndef SANDBOX_PATHS_H
 #define SANDBOX_PATHS_H
 
-#include "base/arena.h"
+#include "base/paths.h"
 
 #include <stdbool.h>
 #include <sys/stat.h>
@@ -20,12 +20,6 @@ bool words_have(const struct words *words, const char *word);
 
 /* Whether `name` fits one of the space-separated shell patterns. */
 bool name_fits(const char *name, const char *patterns);
-
-/* What follows `folder` in `path`, with no slash in front: "" for the folder itself, NULL for a path outside it. */
-const char *path_below(const char *path, const char *folder);
-const char *path_name(const char *path);
-const char *path_parent(struct arena *arena, const char *path);
-const char *path_child(struct arena *arena, const char *folder, const char *name);
 
 /* Orders paths so that all that is below a folder comes straight after it. */
 int path_order(const char *a, const char *b);

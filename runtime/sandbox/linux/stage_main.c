@@ -13,7 +13,7 @@
 static int relay(const char *link, char **argv)
 {
     char path[PATH_MAX], target[PATH_MAX] = {0};
-    const char *name = strrchr(link, '/') ? strrchr(link, '/') + 1 : link;
+    const char *name = path_name(link);
     snprintf(path, sizeof path, "%.*s../" SUPPLY_TARGETS "/%s", (int)(name - link), link, name);
     if (readlink(path, target, sizeof target - 1) < 0) {
         fputs(STAGE_NAME " is a part of `polrt wrap`, and does nothing by itself\n", stderr);
@@ -28,8 +28,8 @@ static int relay(const char *link, char **argv)
 int main(int argc, char **argv)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes it */
-    const char *path = (const char *)getauxval(AT_EXECFN), *slash = strrchr(path, '/');
-    bool by_own_name = strcmp(slash ? slash + 1 : path, STAGE_NAME) == 0;
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    bool by_own_name = strcmp(path_name(path), STAGE_NAME) == 0;
     if (by_own_name && argc == 2 && strcmp(argv[1], "--version") == 0)
         return puts(STAGE_NAME " " POLC_VERSION) < 0;
     if (!by_own_name || argc < 4 || strcmp(argv[1], STAGE_OPTION) != 0)

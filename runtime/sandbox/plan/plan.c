@@ -40,11 +40,9 @@ void survey_found(struct survey *survey, const struct polrt_entry *entry, const 
 
 const char *survey_entry_path(const struct survey *survey, const char *text)
 {
-    if (text[0] == '/')
-        return text;
-    if (strcmp(text, "~") == 0 || strncmp(text, "~/", 2) == 0)
+    if (path_starts_at_home(text))
         return survey->plan->home ? path_child(survey->arena, survey->plan->home, text + 1 + (text[1] == '/')) : NULL;
-    return path_child(survey->arena, survey->plan->root, text + (strncmp(text, "./", 2) == 0 ? 2 : 0));
+    return path_from(survey->arena, survey->plan->root, text);
 }
 
 const char *survey_entry_reason(const struct survey *survey, const struct polrt_entry *entry)

@@ -1,0 +1,57 @@
+#include "base/paths.h"
+
+#include <string.h>
+
+/* How much of it comes before a child's slash. */
+static size_t folder_length(const char *folder)
+{
+    return strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+}
+
+const char *path_below(const char *path, const char *folder)
+{
+    size_t length = folder_length(folder);
+    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+        return NULL;
+    return path + length + (path[length] == '/');
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_parent(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return slash == path ? "/" : arena_copy(arena, path, (size_t)(slash - path));
+}
+
+const char *path_child(struct arena *arena, const char *folder, const char *name)
+{
+    if (!name[0])
+        return folder;
+    size_t length = folder_length(folder), size = strlen(name) + 1;
+    char *child = arena_alloc(arena, length + 1 + size, 1);
+    memcpy(child, folder, length);
+    child[length] = '/';
+    memcpy(child + length + 1, name, size);
+    return child;
+}
+
+const char *path_from(struct arena *arena, const char *folder, const char *path)
+{
+    if (path[0] == '/' || strcmp(folder, ".") == 0)
+        return path;
+    while (path[0] == '.' && path[1] == '/')
+        path += 2;
+    return path_child(arena, folder, path);
+}
+
+bool path_starts_at_home(const char *path)
+{
+    return path[0] == '~' && (path[1] == '/' || path[1] == '\0');
+}
