@@ -70,10 +70,10 @@ static void report_appends(const struct bench *bench, struct writer *writer)
     struct contender contenders[] = {{append_batch, writer, 0}, {reopen_batch, writer, 0}, {write_batch, &plain, 0}};
 
     bench_race(bench, contenders, COUNT_OF(contenders), 200);
-    bench_report_ratio(bench, "appending a record beside a bare write", contenders[0].seconds / BATCH,
-                       contenders[2].seconds / BATCH, 0);
-    bench_report_ratio(bench, "opening, appending, closing beside it", contenders[1].seconds / BATCH,
-                       contenders[2].seconds / BATCH, 0);
+    bench_report_ratio(bench, "appending a record beside a bare write", contenders[0].seconds / (double)BATCH,
+                       contenders[2].seconds / (double)BATCH, 0);
+    bench_report_ratio(bench, "opening, appending, closing beside it", contenders[1].seconds / (double)BATCH,
+                       contenders[2].seconds / (double)BATCH, 0);
 }
 
 static void report_readers(const struct bench *bench, const struct writer *writer)
