@@ -43,6 +43,8 @@ compiler = declare_dependency(
   dependencies: compiler_needs,
 )
 
+subdir('replay')
+
 programs += {
   'polc': {
     'sources': files(
@@ -50,11 +52,12 @@ programs += {
       'cli/list.c',
       'cli/main.c',
       'cli/output.c',
+      'cli/replay.c',
       'cli/reports.c',
       'cli/shared.c',
       'cli/test.c',
       'cli/update.c',
     ),
-    'dependencies': [compiler, report],
+    'dependencies': [compiler, replay, report],
   },
 }

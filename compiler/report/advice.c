@@ -1,7 +1,6 @@
 /* The way forward from a verdict: the narrowest rule that would turn it. */
 #include "base/display.h"
 #include "engine/blob/blob.h"
-#include "engine/match/glob.h"
 #include "report/inquiry.h"
 #include "report/values.h"
 
@@ -30,16 +29,6 @@ __attribute__((format(printf, 2, 3))) static void say(struct adviser *adviser, c
     va_end(args);
 }
 
-/* The glob that fits just this text. */
-static const char *exact_glob(struct arena *arena, const char *text)
-{
-    char *glob = arena_alloc(arena, strlen(text) + 1, 3), *out = glob;
-
-    for (; *text; text++)
-        out += sprintf(out, glob_is_special(*text) ? "[%c]" : "%c", *text);
-    return glob;
-}
-
 static bool same_policy(const struct step *a, const struct step *b)
 {
     return a->against->policy == b->against->policy;
@@ -62,7 +51,7 @@ static void add_step(struct adviser *adviser, const struct inquiry_subject *subj
                         is_path                ? "path_matches"
                         : text_is(kind, "URL") ? "url_matches"
                                                : "command_matches",
-                        exact_glob(adviser->arena, subject->text)};
+                        value_exact_glob(adviser->arena, subject->text)};
     for (size_t i = 0; i < adviser->steps.count; i++)
         if (same_policy(&adviser->steps.items[i], &step) && strcmp(adviser->steps.items[i].pattern, step.pattern) == 0)
             return;

@@ -1,7 +1,7 @@
 #include "report/values.h"
 
 #include "base/display.h"
-#include "engine/text.h"
+#include "engine/match/glob.h"
 
 json_t *value_text(const char *text)
 {
@@ -74,4 +74,13 @@ const char *value_yaml(struct arena *arena, const char *text)
         if (*text == '"' || *text == '\\')
             *out++ = '\\';
     return arena_printf(arena, "\"%s\"", display_text(arena, escaped)); /* whose escapes are YAML's too */
+}
+
+const char *value_exact_glob(struct arena *arena, const char *text)
+{
+    char *glob = arena_alloc(arena, strlen(text) + 1, 3), *out = glob;
+
+    for (; *text; text++)
+        out += sprintf(out, glob_is_special(*text) ? "[%c]" : "%c", *text);
+    return glob;
 }

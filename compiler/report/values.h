@@ -25,4 +25,7 @@ void value_print(FILE *out, json_t *value);
 /* A YAML scalar that means `text`, and is safe on a terminal. */
 const char *value_yaml(struct arena *arena, const char *text);
 
+/* The glob that fits just this text. */
+const char *value_exact_glob(struct arena *arena, const char *text);
+
 #endif
