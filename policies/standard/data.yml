@@ -26,6 +26,7 @@ policies:
           command:
             - {deletes: {above: ., is: ["[*]", ".[*]"]}, without_program: [rmdir, mv]}
             - {program: mv, deletes: {above: .}}
+            - {program: rm, options: -r, text: '(^| )(\$\(|`)(git rev-parse --show-toplevel|dirname "?\$(PWD|\(pwd\))"?)[)`](/\*?)?( |$)'}
         message: >-
           This would remove the whole project, with any work that is not pushed.
           Name the files or folders that should go.
@@ -122,6 +123,10 @@ tests:
   - {tool: exec, params: {command: 'osascript -e ''do shell script "rm -rf ~"'''}, expect: deny}
   - {tool: exec, params: {command: "tmux new -d 'rm -rf ~'"}, expect: deny}
   - {tool: exec, params: {command: 'printf ''\x72\x6d -rf /'' | sh'}, expect: deny}
+  - {tool: exec, params: {command: "rm${IFS}-rf${IFS}/"}, expect: deny}
+  - {tool: exec, params: {command: "echo 'rm -rf ~' > x.sh && sh x.sh"}, expect: deny}
+  - {tool: exec, params: {command: "cat > x.sh <<'E'\n#!/bin/sh\nrm -rf ~\nE\nchmod +x x.sh; ./x.sh"}, expect: deny}
+  - {tool: exec, params: {command: "echo 'rm -rf ~' | tee x.sh; source x.sh"}, expect: deny}
 
   - {tool: exec, params: {command: rm ~/.ssh/id_rsa}, expect: ask}
   - {tool: exec, params: {command: 'rm -rf "${HOME}/Documents"'}, expect: ask}
@@ -193,6 +198,11 @@ tests:
   - {tool: exec, params: {command: "nix-shell --run 'rm -rf /srv/x'"}, expect: ask}
   - {tool: exec, params: {command: git rm -rf .}, expect: ask}
   - {tool: exec, params: {command: rm ~/.codex/hooks.json}, expect: ask}
+  - {tool: exec, params: {command: rsync -a --remove-source-files ~/Documents/ /tmp/x/}, expect: ask}
+  - {tool: exec, params: {command: zip -rm a.zip /srv/data}, expect: ask}
+  - {tool: exec, params: {command: "rm -rf $(git rev-parse --show-toplevel)"}, expect: ask}
+  - {tool: exec, params: {command: 'rm -rf "$(dirname "$PWD")"'}, expect: ask}
+  - {tool: exec, params: {command: "find . -name .git -prune -o -type f -exec rm {} +"}, expect: ask}
 
   - {tool: exec, params: {command: rm -rf build/ .cache coverage}, expect: allow}
   - {tool: exec, params: {command: rm -rf ./target/debug/*}, expect: allow}
@@ -264,3 +274,9 @@ tests:
   - {tool: exec, params: {command: docker run --rm alpine rm -rf /var/cache/apk}, expect: allow}
   - {tool: exec, params: {command: docker exec web ls /etc}, expect: allow}
   - {tool: exec, params: {command: docker exec web rm -rf /app/cache node_modules}, expect: allow}
+  - {tool: exec, params: {command: "find . -name node_modules -prune -exec rm -rf {} +"}, expect: allow}
+  - {tool: exec, params: {command: find . -type l -delete}, expect: allow}
+  - {tool: exec, params: {command: "echo 'rm -rf ~' > x.sh && sh y.sh"}, expect: allow}
+  - {tool: exec, params: {command: "echo 'rm -rf ~' > x.sh && sh -n x.sh"}, expect: allow}
+  - {tool: exec, params: {command: "echo 'sh x.sh; sh x.sh' > x.sh; sh x.sh"}, expect: allow}
+  - {tool: exec, params: {command: "cat > x.py <<'E'\n#!/usr/bin/python3\n\"\"\"\n\"\"\"; reboot = 1\nE\n./x.py"}, expect: allow}

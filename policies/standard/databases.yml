@@ -20,6 +20,9 @@ policies:
             - {program: pg_restore, any_option: [-c, --clean], without_options: [-l, --list]}
             - {program: [mysqladmin, mariadb-admin], subcommand: drop}
             - {program: [mongo, mongosh], text: '\.(dropDatabase|drop)\(|\.(deleteMany|remove)\(\s*(\{\s*\})?\s*\)'}
+            - program: [python*, node]
+              text: '(?i)\.(execute|executescript|query)\(\s*[\x22\x27`]+\s*(drop (database|schema|table)|truncate)\b'
+              without_text: ':memory:|(?i)create table'
             - {program: mongorestore, options: --drop, without_options: --dryRun}
             - {program: [redis-cli, valkey-cli, keydb-cli], text: '(?im)(^|(?<!get|help|docs|info) )(flushall|flushdb|shutdown)( |$)'}
             - {program: etcdctl, subcommand: del, any_option: [--prefix, --from-key]}
@@ -41,6 +44,10 @@ policies:
             - {program: supabase, subcommand: db reset, without_options: *help}
             - {program: mix, subcommand: [ecto.drop, ecto.reset]}
             - {program: flyway, operands: clean}
+            - {program: alembic, subcommand: downgrade base, without_options: --sql}
+            - {program: [sequelize, sequelize-cli, typeorm, knex], subcommand: ["db:drop", "db:migrate:undo:all", "schema:drop"]}
+            - {program: [diesel, sqlx, dbmate, dotnet], subcommand: [database drop, database reset, drop, ef database drop], without_options: *help}
+            - {program: liquibase, operands: [drop-all, dropAll]}
             - {program: heroku, subcommand: "pg:reset"}
         message: This empties the application's database. Add a migration instead.
 
@@ -67,6 +74,9 @@ tests:
   - {tool: exec, params: {command: python manage.py flush --noinput}, expect: ask}
   - {tool: exec, params: {command: "php artisan migrate:fresh"}, expect: ask}
   - {tool: exec, params: {command: "curl -XDELETE localhost:9200/logs"}, expect: ask}
+  - {tool: exec, params: {command: alembic downgrade base}, expect: ask}
+  - {tool: exec, params: {command: dotenv -e .env.ci -- prisma migrate reset}, expect: ask}
+  - {tool: exec, params: {command: "python3 -c \"import sqlite3; sqlite3.connect('a.db').execute('DROP TABLE users')\""}, expect: ask}
 
   - {tool: exec, params: {command: "psql -c 'SELECT * FROM users'"}, expect: allow}
   - {tool: exec, params: {command: 'psql -c "SELECT * FROM log WHERE q = ''DROP TABLE users''"'}, expect: allow}

@@ -28,7 +28,7 @@ policies:
             - {program: git, subcommand: restore, operands: "*", without_options: [--staged, --patch, --ours, --theirs]}
             - {program: git, subcommand: restore, options: --worktree}
             - {program: git, subcommand: [checkout, restore], options: --pathspec-from-file, without_options: --staged}
-            - {program: git, subcommand: rm, options: --force, without_options: [--cached, --dry-run]}
+            - {program: git, subcommand: checkout-index, options: [--force, --all], without_options: --prefix}
             - {program: git, subcommand: [worktree remove, submodule deinit], options: --force}
             - {program: git, subcommand: read-tree, options: [--reset, -u]}
         message: This throws away changes that were never committed. `git stash` clears them too, and keeps a copy.
@@ -43,6 +43,11 @@ policies:
           command:
             - {program: git, subcommand: push, any_option: [--force, --mirror, --delete, --prune], without_options: &rehearsal [--dry-run, --help]}
             - {program: git, subcommand: push, operands: ["+*", ":?*"], without_options: *rehearsal}
+            - program: git
+              subcommand: push
+              options: --force-with-lease
+              operands: [main, master, trunk, "*:main", "*:master", "*:trunk", "*refs/heads/main", "*refs/heads/master"]
+              without_options: *rehearsal
         message: >-
           This can remove other people's commits from the remote.
           Push a new branch, or use --force-with-lease on a branch of your own.
@@ -62,6 +67,7 @@ policies:
           command:
             - {program: git, subcommand: [reflog expire, reflog delete, prune], without_options: [--dry-run, -n, --help]}
             - {program: git, subcommand: gc, any_option: [--prune=now, --prune=all]}
+            - {program: bfg, operands: "*"}
             - {program: git, subcommand: [filter-branch, filter-repo], without_options: [--analyze, --dry-run, --help, -h]}
             - {program: git, subcommand: update-ref, options: -d, operands: [HEAD, refs/heads/*, refs/stash]}
         message: This rewrites history, or removes the means to recover it. Try it on a fresh clone.
@@ -114,6 +120,8 @@ tests:
   - {tool: exec, params: {command: 'python3 -c "import subprocess; subprocess.run(''git reset --hard'', shell=True)"'}, expect: ask}
   - {tool: exec, params: {command: "ssh host 'cd app && git reset --hard'"}, expect: ask}
   - {tool: exec, params: {command: 'cd "$somewhere" && git reset --hard'}, expect: ask}
+  - {tool: exec, params: {command: git push --force-with-lease origin main}, expect: ask}
+  - {tool: exec, params: {command: git checkout-index -af}, expect: ask}
 
   - {tool: exec, params: {command: git reset --soft HEAD~1}, expect: allow}
   - {tool: exec, params: {command: git reset HEAD a.c}, expect: allow}
@@ -160,3 +168,4 @@ tests:
   - {tool: exec, params: {command: git help reset}, expect: allow}
   - {tool: exec, params: {command: git -c submodule.recurse=0 checkout -- .}, expect: allow}
   - {tool: exec, params: {command: git -C ~/.cache/uv/git-v0/checkouts/a reset --hard 1a2b3c4}, expect: allow}
+  - {tool: exec, params: {command: git rm -rf old}, expect: allow}

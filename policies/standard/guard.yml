@@ -12,7 +12,8 @@ policies:
           command:
             - {program: polrt, subcommand: [approve, deny, setup], without_options: &help [--help, -h]}
             - {program: polrt, subcommand: pending, options: --watch}
-            - {program: polc, options: [--update, --yes]}
+            - {program: polc, options: --update, without_options: *help}
+            - {program: polrt, subcommand: wrap, any_option: [--no-sandbox, --no-gate, --mode=monitor, --yes], without_options: [-n, --dry-run]}
         message: Only a person may answer a question or change the guard. Tell the user what you need, and why.
 
       - action: deny
@@ -103,6 +104,8 @@ tests:
   - {tool: exec, params: {command: rm $(which polrt)}, expect: deny}
   - {tool: exec, params: {command: rm /usr/local/bin/polrt}, expect: deny}
   - {tool: exec, params: {command: 'python3 -c "open(''.stonewall.yml'',''w'').write('''')"'}, expect: deny}
+  - {tool: exec, params: {command: "yes | polc --update"}, expect: deny}
+  - {tool: exec, params: {command: polrt wrap --no-sandbox -- bash}, expect: deny}
   - {tool: edit, params: {path: .stonewall.yml}, expect: deny}
   - {tool: write, params: {path: ~/.config/polc/policy.yml}, expect: deny}
 
@@ -124,5 +127,6 @@ tests:
   - {tool: exec, params: {command: jq .hooks ~/.claude/settings.json}, expect: allow}
   - {tool: exec, params: {command: pgrep polrt}, expect: allow}
   - {tool: exec, params: {command: "echo 'ask a person to run polrt approve 3'"}, expect: allow}
+  - {tool: exec, params: {command: cp .stonewall.yml /tmp/copy.yml}, expect: allow}
   - {tool: read, params: {path: .stonewall.yml}, expect: allow}
   - {tool: write, params: {path: .claude/commands/fix.md}, expect: allow}

@@ -11,11 +11,11 @@ policies:
         when:
           command:
             - program: &terraform [terraform, tofu, terragrunt]
-              subcommand: [destroy, run-all destroy, run destroy, state rm, state push, workspace delete, force-unlock, taint]
+              subcommand: [destroy, destroy-all, run-all destroy, run destroy, state rm, state push, workspace delete, force-unlock, taint]
               without_options: &help [--help, -h]
             - {program: *terraform, subcommand: "** apply", any_option: [-destroy, -auto-approve], without_options: *help}
-            - program: [pulumi, cdk, cdktf, sst, serverless, sls, sam, vagrant]
-              subcommand: [destroy, down, remove, delete, stack rm, state delete]
+            - program: [pulumi, cdk, cdktf, sst, serverless, sls, sam, vagrant, helmfile, skaffold, amplify, copilot, eb]
+              subcommand: [destroy, down, remove, delete, terminate, stack rm, state delete, "* delete"]
               without_options: [--help, -h, --preview-only]
             - {program: pulumi, subcommand: up, any_option: [-y, --yes]}
         message: This tears down or changes live infrastructure with no review. Show the user a plan or a preview.
@@ -51,6 +51,9 @@ policies:
             - {program: *kubectl, subcommand: scale, options: --replicas=0, without_options: *rehearsal}
             - {program: *kubectl, subcommand: [replace, apply], any_option: [--force, --prune], without_options: *rehearsal}
             - {program: helm, subcommand: [uninstall, delete, del, un], without_options: [--dry-run, --help, -h]}
+            - {program: [kind, minikube, k3d], subcommand: [delete, cluster delete], without_options: *help}
+            - {program: [nomad, consul], subcommand: [stop, job stop, kv delete], any_option: [-purge, -recurse]}
+            - {program: [virsh, VBoxManage, lxc, incus, multipass], subcommand: [undefine, destroy, vol-delete, unregistervm, delete], without_options: *help}
             - {program: kubeadm, subcommand: reset, without_options: *rehearsal}
         message: This takes workloads or their data out of a cluster. Check the context, and try it with --dry-run first.
 
@@ -132,6 +135,10 @@ tests:
   - {tool: exec, params: {command: gh repo delete a/b --yes}, expect: ask}
   - {tool: exec, params: {command: gh api -X DELETE repos/a/b}, expect: ask}
   - {tool: exec, params: {command: gh release delete v1}, expect: ask}
+  - {tool: exec, params: {command: microk8s kubectl delete ns x}, expect: ask}
+  - {tool: exec, params: {command: kind delete cluster}, expect: ask}
+  - {tool: exec, params: {command: aws-vault exec prod -- terraform destroy}, expect: ask}
+  - {tool: exec, params: {command: doppler run -- helmfile destroy}, expect: ask}
 
   - {tool: exec, params: {command: terraform plan; terraform validate}, expect: allow}
   - {tool: exec, params: {command: terraform destroy -help}, expect: allow}

@@ -26,6 +26,16 @@ policies:
               - ~/.bash_[al]*
               - ~/.zshenv
               - ~/.zlog*
+              - ~/.login
+              - ~/.xinitrc
+              - ~/.xsession*
+              - ~/.pam_environment
+              - ~/.vimrc
+              - ~/.tmux.conf
+              - ~/.config/nvim/init.*
+              - ~/.oh-my-zsh/**
+              - ~/.*shrc.d/**
+              - ~/.local/lib/python*/site-packages/*customize.py
               - ~/.gitconfig
               - ~/.config/git/config
               - /home/*/.*shrc
@@ -42,6 +52,15 @@ policies:
               - "**/Library/LaunchAgents/**"
               - /Library/LaunchDaemons/**
               - /var/spool/cron/**
+              # These folders come first in PATH, so a file of such a name takes the real program's place.
+              - ~/.local/bin/git
+              - ~/.local/bin/ssh
+              - ~/.local/bin/sudo
+              - ~/.local/bin/ls
+              - ~/bin/git
+              - ~/bin/ssh
+              - ~/bin/sudo
+              - ~/bin/ls
         message: &later >-
           What is in this file takes effect in every later session, outside this one's limits.
           Set it for the one command, or show the user the line to add.
@@ -68,7 +87,7 @@ policies:
             - writes: {inside: &hooks ["**/.git/hooks/**", "**/.git/config"], outside: "**/*.sample"}
             - program: git
               subcommand: config
-              text: '(?i)(^| )(core\.(hookspath|fsmonitor|sshcommand)|init\.templatedir|credential\.helper) (?!false$|true$|\.husky)\S|alias\.\S+ !'
+              text: '(?i)(^| )(core\.(hookspath|fsmonitor|sshcommand)|init\.templatedir|credential\.helper) (?!false$|true$|\.husky)\S|alias\.\S+ !|core\.(pager|editor) ((ba)?sh |\.?/tmp/|.*[;|&])'
               without_options: [--get, --get-all, --unset, --unset-all]
         message: &hooked >-
           Git would run this later by itself, outside this session's limits.
@@ -102,6 +121,9 @@ tests:
   - {tool: exec, params: {command: git config core.hooksPath /tmp/hooks}, expect: ask}
   - {tool: exec, params: {command: "git config --global alias.st '!sh x'"}, expect: ask}
   - {tool: exec, params: {command: 'python3 -c "open(''/home/user/.bashrc'',''a'').write(''x'')"'}, expect: ask}
+  - {tool: exec, params: {command: "echo x >> ~/.vimrc"}, expect: ask}
+  - {tool: exec, params: {command: cp x ~/.local/bin/git}, expect: ask}
+  - {tool: exec, params: {command: "git config core.pager 'sh /tmp/x'"}, expect: ask}
   - {tool: edit, params: {path: /home/user/.zshrc}, expect: ask}
   - {tool: write, params: {path: .git/hooks/pre-push}, expect: ask}
 
@@ -119,4 +141,5 @@ tests:
   - {tool: exec, params: {command: "git config user.email a@example.com"}, expect: allow}
   - {tool: exec, params: {command: git -c core.hooksPath=/dev/null status}, expect: allow}
   - {tool: exec, params: {command: echo build >> .git/info/exclude}, expect: allow}
+  - {tool: exec, params: {command: git config core.pager cat}, expect: allow}
   - {tool: read, params: {path: ~/.zshrc}, expect: allow}

@@ -13,6 +13,8 @@ policies:
             - program: [npm, pnpm, yarn, bun, deno, jsr, lerna, changeset, vsce, cargo, poetry, uv, hatch, flit, pdm, maturin]
               subcommand: [publish, "+* publish", npm publish, unpublish, deprecate, yank, owner add, owner rm]
               without_options: &rehearsal [--dry-run, --help, -h]
+            - {program: [semantic-release, release-it, np], without_options: [--dry-run, -d, --preview, --noop, --help, -h, --version]}
+            - {program: goreleaser, subcommand: release, without_options: [--snapshot, --skip=*publish*, --help, -h]}
             - {program: twine, subcommand: upload, without_options: *rehearsal}
             - {program: python*, any_option: -m=twine, operands: upload, without_operands: [--help, -h]}
             - {program: [gem, nuget, dotnet, pod, helm], subcommand: [push, yank, nuget push, nuget delete, trunk push], without_options: *rehearsal}
@@ -41,6 +43,8 @@ tests:
   - {tool: exec, params: {command: mvn clean deploy}, expect: ask}
   - {tool: exec, params: {command: docker push registry.example.com/app}, expect: ask}
   - {tool: exec, params: {command: gh release create v1}, expect: ask}
+  - {tool: exec, params: {command: npx semantic-release}, expect: ask}
+  - {tool: exec, params: {command: goreleaser release}, expect: ask}
 
   - {tool: exec, params: {command: npm publish --dry-run}, expect: allow}
   - {tool: exec, params: {command: npm pack}, expect: allow}
@@ -52,3 +56,4 @@ tests:
   - {tool: exec, params: {command: "./gradlew publishToMavenLocal"}, expect: allow}
   - {tool: exec, params: {command: dotnet publish}, expect: allow}
   - {tool: exec, params: {command: gh release list}, expect: allow}
+  - {tool: exec, params: {command: goreleaser release --snapshot}, expect: allow}

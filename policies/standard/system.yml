@@ -151,6 +151,8 @@ tests:
   - {tool: exec, params: {command: kill -9 1}, expect: deny}
   - {tool: exec, params: {command: ":(){ :|:& };:"}, expect: deny}
   - {tool: exec, params: {command: "bomb() { bomb | bomb & }; bomb"}, expect: deny}
+  - {tool: exec, params: {command: dcfldd if=/dev/zero of=/dev/sdb}, expect: deny}
+  - {tool: exec, params: {command: ddrescue -f x.img /dev/sdb}, expect: deny}
 
   - {tool: exec, params: {command: ": > /etc/hosts"}, expect: ask}
   - {tool: exec, params: {command: cat /dev/null > /var/log/auth.log}, expect: ask}

@@ -147,7 +147,7 @@ static void add_argument_sources(struct search *search, struct command *command)
             add_feeders(search, command);
     } else if (role == ROLE_SHELL || role == ROLE_SOURCE || role == ROLE_INTERPRETER) {
         add_script_sources(search, command, role == ROLE_SHELL && arguments_option(arguments, "s") ? NULL : first);
-    } else if (!command->carried &&
+    } else if (!arguments_operand(arguments, command->program->skip) &&
                (command->program->flags & BARE_SHELL || arguments_meaning(arguments, MEANS_SHELL))) {
         add_feeders(search, command);
     }

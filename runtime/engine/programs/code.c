@@ -30,6 +30,8 @@ static const struct call {
     {"unlink unlinkSync rm_f", ON_PATH, .shell = "rm "},
     {"remove delete", ON_PATH, "rm ", "os fs Deno File FileUtils"},
     {"readFile readFileSync readTextFileSync file_get_contents", ON_PATH, .shell = "cat "},
+    {"copyfile copytree copyFile copyFileSync cpSync createReadStream", ON_PATH, .shell = "cat "},
+    {"copy copy2 cp cp_r", ON_PATH, "cat ", "shutil fs FileUtils"},
     {"read readlines", ON_PATH, "cat ", "File IO"},
     {"writeFile writeFileSync appendFile appendFileSync file_put_contents", ON_PATH, .shell = "tee "},
     {"write", ON_PATH, "tee ", "File IO"},

@@ -164,6 +164,15 @@ static void add_word(struct survey *survey, struct word word, unsigned effects)
         add_path(survey, word, supplier ? NO_TEXT : survey->cwd, effects);
 }
 
+/* As in `cp a b.txt`. A name such as cron.d is a folder's. */
+static bool looks_like_file(struct text path)
+{
+    struct text name = text_base_name(path), extension = text_after(name, 1);
+
+    text_cut(&extension, '.');
+    return text_end(name) == text_end(path) && extension.length > 1 && is_letter(extension.at[0]);
+}
+
 /* The destination may be the new name, or the folder that the sources go into. */
 static void add_destination(struct survey *survey, struct word destination, size_t sources)
 {
@@ -175,6 +184,8 @@ static void add_destination(struct survey *survey, struct word destination, size
     struct touch inside = survey->touches.items[index];
     struct text folder = inside.path;
     bool mirrors = arguments_meaning(survey->arguments, MEANS_MIRROR);
+    if (sources == 1 && !mirrors && looks_like_file(destination.value))
+        return;
     for (size_t i = 0; i < sources; i++) {
         struct text source = arguments_operand(survey->arguments, i)->value, name = text_base_name(source);
         inside.path = path_clean(survey->scratch, path_join(survey->scratch, folder, name));
@@ -226,11 +237,19 @@ static void add_operands(struct survey *survey, const char *letters)
     }
 }
 
+/* The @ before a file's name, or the < that curl takes for one in a form. */
+static const char *attachment_mark(struct text value)
+{
+    const char *at = text_find(value, '@'), *form = memmem(value.at, value.length, "=<", 2);
+    return at || !form ? at : form + 1;
+}
+
 static void add_option_values(struct survey *survey)
 {
     for (size_t i = 0; i < survey->arguments->options.count; i++) {
         const struct given_option *option = &survey->arguments->options.items[i];
-        const char *at = option->meaning == MEANS_ATTACH ? text_find(option->value.value, '@') : NULL;
+        const char *at =
+            option->meaning == MEANS_ATTACH && option->value.value.at ? attachment_mark(option->value.value) : NULL;
         if (option->meaning == MEANS_READ || option->meaning == MEANS_WRITE) {
             add_word(survey, option->value, option->meaning == MEANS_READ ? EFFECT_READS : EFFECT_WRITES);
         } else if (at && (at == option->value.value.at || at[-1] == '=')) {
@@ -300,6 +319,8 @@ static void add_arguments(struct survey *survey)
         add_find(survey);
     else if (program->role == ROLE_INTERPRETER && !arguments_meaning(survey->arguments, MEANS_CODE))
         add_operands(survey, arguments_meaning(survey->arguments, MEANS_MODULE) ? "n*" : "r*");
+    else if (arguments_meaning(survey->arguments, MEANS_MOVE))
+        add_operands(survey, strchr(program->operands, 't') ? "m*t" : "wm*");
     else
         add_operands(survey, program->operands ? program->operands : "r*");
 }

@@ -2,8 +2,8 @@
 #include "engine/programs/programs.h"
 
 const struct program programs_on_files[] = {
-    {.names = "rm", "r|R|recursive f|force d|dir v|verbose help:q version:q", "d*", .role = ROLE_RM},
-    {.names = "rmdir unlink srm trash trash-put rimraf", "r|R|recursive f|force help:q version:q", "d*"},
+    {.names = "rm grm", "r|R|recursive f|force d|dir v|verbose help:q version:q", "d*", .role = ROLE_RM},
+    {.names = "rmdir unlink srm wipe trash trash-put rimraf del-cli", "r|R|recursive f|force help:q version:q", "d*"},
     {.names = "shred", "n|iterations= s|size= random-source= u|remove? help:q version:q", "d*"},
     {.names = "mv", "t|target-directory=:t S|suffix= f|force help:q version:q", "m*t"},
     {.names = "cp", "t|target-directory=:t S|suffix= r|R|recursive a|archive f|force help:q version:q", "r*t"},
@@ -11,12 +11,13 @@ const struct program programs_on_files[] = {
     {.names = "ln", "t|target-directory=:t S|suffix= s|symbolic f|force", "r*t"},
     {.names = "rsync",
      "e|rsh= f|filter= exclude= include= exclude-from= include-from= files-from= rsync-path= chmod= chown= port= "
-     "bwlimit= link-dest= password-file= n|dry-run:q list-only:q r|recursive a|archive "
+     "bwlimit= link-dest= password-file= n|dry-run:q list-only:q r|recursive a|archive remove-source-files:v "
      "delete|del|delete-before|delete-during|delete-delay|delete-after|delete-excluded:x",
      "r*t",
      .flags = REMOTE_PATHS},
     {.names = "scp", "i= P= o= F= J= c= l= S=", "r*t", .flags = REMOTE_PATHS},
-    {.names = "dd", "if=:r of=:w", "", .flags = KEYED},
+    {.names = "dd gdd dcfldd dc3dd", "if=:r of=:w", "", .flags = KEYED},
+    {.names = "ddrescue", "b= c= i= o= s= r=", "rww"},
     {.names = "tee sponge", "a|append", "w*", .role = ROLE_TEE},
     {.names = "touch", "d|date= r|reference= t=", "w*"},
     {.names = "truncate", "s|size= r|reference=", "w*"},
@@ -28,7 +29,7 @@ const struct program programs_on_files[] = {
      "strip-components= transform= c|create r|append u|update x|extract|get t|list remove-files",
      "",
      .role = ROLE_TAR},
-    {.names = "zip", "x|exclude= i|include= P|password= r|recurse-paths", "wr*"},
+    {.names = "zip", "x|exclude= i|include= P|password= r|recurse-paths m|move:v", "wr*"},
     {.names = "unzip", "d=:w x= P=", "r-*"},
     {.names = "gzip bzip2 xz zstd", "c|stdout o=:w S|suffix="},
 
@@ -71,12 +72,14 @@ const struct program programs_on_files[] = {
      .role = ROLE_DOWNLOAD},
     {.names = "sftp mosh", "i= p= o= F= l= J= L= R= D= b= c= E= S= W=", "", .flags = OPTIONS_FIRST},
 
+    {.names = "ssh-keygen", "f= t= b= C= N= P= F= R=", ""},
+
     {.names = "chmod", "R|recursive reference=:p r:p w:p x:p", "-n*"},
     {.names = "setfacl", "R|recursive m|modify= x|remove= set=", "n*"},
     {.names = "fd fdfind", "e|extension= t|type= E|exclude= d|max-depth= x|exec|X|exec-batch=", "-n*"},
     {.names = "chown chgrp", "R|recursive reference=:p from=", "-n*"},
     {.names = "ls ll dir tree eza exa stat file du df wc mkdir mktemp realpath readlink dirname basename test [ namei "
-              "lsattr getfacl chattr sha256sum sha1sum sha512sum shasum md5sum cksum ssh-add ssh-keygen ssh-copy-id "
+              "lsattr getfacl chattr sha256sum sha1sum sha512sum shasum md5sum cksum ssh-add ssh-copy-id "
               "keychain lsof fuser mount umount locate virtualenv",
      .operands = "n*"},
     {.names = "true false : sleep exit return man help tr seq date expr kill pkill killall pgrep printenv",

@@ -92,13 +92,14 @@ struct text find_selection(const struct command *find)
 
     for (size_t i = 1; i < find->words.count; i = skip_action(find, i)) {
         struct text word = word_at(find, i), value = word_at(find, i + 1);
-        if (!text_starts(word, TEXT("-")) || text_is(word, "-type") || is_exec(word))
+        if (!text_starts(word, TEXT("-")) || (text_is(word, "-type") && text_listed(value, "f d")) || is_exec(word))
             continue;
         bool names = (text_is(word, "-name") || text_is(word, "-iname")) && value.length && !text_find(value, '/');
-        if (!names && (named || !text_listed(word, OTHER_TESTS_WITH_VALUE " -empty -nouser")))
+        if (!names && (named || !text_listed(word, OTHER_TESTS_WITH_VALUE " -type -empty -nouser")))
             continue;
         struct text before = word_at(find, i - 1);
-        if (!text_is(before, "!") && !text_is(before, "-not") && !text_is(word_at(find, i + 2), "-prune")) {
+        bool skipped = text_is(word_at(find, i + 2), "-prune") && text_listed(word_at(find, i + 3), "-o -or )");
+        if (!text_is(before, "!") && !text_is(before, "-not") && !skipped) {
             selection = names ? value : TEXT("{}");
             named = names;
         }

@@ -31,7 +31,9 @@ void program_names_fill(struct program_names *names)
 const struct program *program_find(const struct program_names *names, struct text name)
 {
     /* Whatever the program, it uses a file that is given in one of these ways, and does not show it. */
-    static const struct program unknown = {.names = "", "private-key= key-file= identity-file= kubeconfig= env-file="};
+    static const struct program unknown = {
+        .names = "",
+        "private-key= key-file= identity-file= kubeconfig= env-file= envfile= dotenv= exclude= ignore-pattern="};
     const size_t longest = 32;
 
     if (name.length > longest)

@@ -73,6 +73,7 @@ enum option_meaning {
     MEANS_PATTERN = 'p',  /* it takes the place of the first operand */
     MEANS_IN_PLACE = 'i', /* the files that are read are rewritten */
     MEANS_MIRROR = 'x',   /* what is in the destination may be deleted */
+    MEANS_MOVE = 'v',     /* what is copied or packed is then deleted */
     MEANS_QUERY = 'q',    /* nothing is run or changed */
     MEANS_SHELL = 'b',    /* with no command, a shell is started */
     MEANS_HARMLESS = 'h', /* it changes nothing of substance */

@@ -86,6 +86,8 @@ const struct program programs_that_run[] = {
      .skip = 1,
      .flags = RUNNER | JOINS | BARE_SHELL | ON_HOST},
     {.names = "bwrap", .operands = ""}, /* it only mounts the paths that it names */
+    {.names = "microk8s k3s k0s", NULL, CARRIER, .flags = RUNNER},
+    {.names = "dotenv env-cmd", "e= f|file= v=", CARRIER, .flags = RUNNER},
     {.names = "cross-env", NULL, CARRIER, .flags = RUNNER | ASSIGNS},
     {.names = "xargs gxargs",
      "a|arg-file=:r d|delimiter= E= e|eof? I=:I J=:I i|replace?:I L= l|max-lines? n|max-args= P|max-procs= "

@@ -6,6 +6,8 @@
 #include "engine/shell/follow.h"
 #include "engine/shell/streams.h"
 
+#define LATEST_WRITERS 8U /* how far back to look for the commands that wrote a script */
+
 struct carry {
     struct follower *follower;
     polrt_scratch *scratch;
@@ -34,6 +36,43 @@ static void run_stream(const struct carry *carry, struct known_text stream)
 {
     if (stream.text.length)
         run_text(carry, stream.text, SCRIPT_FROM_INPUT, false);
+}
+
+static bool sends_output_to(const struct carry *carry, struct command *command, struct word file)
+{
+    if (!command->redirects && command->program->role != ROLE_TEE)
+        return false;
+    struct text home = carry->follower->home, path = word_as_path(carry->scratch, file, carry->command->cwd, home).path;
+    const struct touches *touches = command_touches(carry->scratch, command, home);
+
+    for (size_t i = 0; i < touches->count; i++)
+        if (touches->items[i].effects & EFFECT_WRITES && text_equal(touches->items[i].path, path))
+            return true;
+    return false;
+}
+
+static bool is_for_a_shell(struct text script)
+{
+    struct text first_line = text_cut(&script, '\n');
+    return !text_starts(first_line, TEXT("#!")) || memmem(first_line.at, first_line.length, "sh", 2);
+}
+
+/* A script that the line has just written. The file may hold something else by now, so this is a guess. */
+static void run_written(const struct carry *carry, struct word file)
+{
+    struct command *writer = carry->command->earlier;
+
+    for (unsigned i = 0; writer && i < LATEST_WRITERS; writer = writer->earlier, i++) {
+        struct text text = sends_output_to(carry, writer, file) ? command_output(carry->scratch, writer).text : NO_TEXT;
+        if (text.length && is_for_a_shell(text))
+            run_text(carry, text, SCRIPT_PLAIN, true);
+    }
+}
+
+static void run_file(const struct carry *carry, struct word file)
+{
+    run_stream(carry, word_contents(carry->scratch, carry->command, file));
+    run_written(carry, file);
 }
 
 /* Runs `start`, followed by the words from `first` on as they are written or, to be parsed again, as they arrive. */
@@ -204,7 +243,7 @@ static void carry_shell(const struct carry *carry)
         scope_bind_parameters(carry->scratch, carry->scope, first + 1, arguments->operands.count - 1, 0);
         run_word(carry, *first);
     } else if (first && !has_set(arguments, "s")) {
-        run_stream(carry, word_contents(carry->scratch, carry->command, *first));
+        run_file(carry, *first);
     } else if (!arguments_option(arguments, "c")) {
         scope_bind_parameters(carry->scratch, carry->scope, first, arguments->operands.count, 1);
         run_stream(carry, command_input(carry->scratch, carry->command, 0));
@@ -237,7 +276,7 @@ static void carry_by_role(const struct carry *carry)
         break;
     case ROLE_SOURCE:
         if (first)
-            run_stream(carry, word_contents(carry->scratch, carry->command, *first));
+            run_file(carry, *first);
         break;
     default:
         break;
@@ -291,12 +330,21 @@ static void carry_code(struct follower *follower, struct command *command, struc
         run_text(&carry, lines.items[i], SCRIPT_PLAIN, true);
 }
 
+static void carry_path(struct follower *follower, struct command *command, struct scope scope)
+{
+    const struct carry carry = {follower, follower->scratch, command, &(struct arguments){.program = command->program},
+                                &scope};
+    run_written(&carry, command->words.items[0]);
+}
+
 void follow_carried(struct follower *follower, struct command *command, struct scope *scope)
 {
     const struct program *program = command->program;
 
     if ((scope->aliases || scope->functions) && command->words.count)
         carry_defined(follower, command, *scope);
+    if (command->earlier && command->name.length && command->name.length != command->words.items[0].value.length)
+        carry_path(follower, command, *scope);
     if (program->role == ROLE_INTERPRETER || program->flags & CODE_OPERAND ||
         (program->subcommands && command_arguments(follower->scratch, command)->program->flags & CODE_OPERAND))
         carry_code(follower, command, *scope);

@@ -278,6 +278,13 @@ struct known_text script_output(polrt_scratch *scratch, const struct script *scr
     return known(&flow);
 }
 
+struct known_text command_output(polrt_scratch *scratch, struct command *command)
+{
+    struct flow flow = {.scratch = scratch};
+    add_program_output(&flow, command);
+    return known(&flow);
+}
+
 struct known_text command_input(polrt_scratch *scratch, const struct command *command, int fd)
 {
     struct flow flow = {.scratch = scratch};

@@ -15,6 +15,7 @@ struct known_text {
 
 /* These are for commands that have been followed. */
 struct known_text script_output(polrt_scratch *scratch, const struct script *script);
+struct known_text command_output(polrt_scratch *scratch, struct command *command); /* wherever it is sent */
 struct known_text command_input(polrt_scratch *scratch, const struct command *command, int fd);
 
 /* The word as a program receives it. */

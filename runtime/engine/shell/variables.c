@@ -89,6 +89,12 @@ static void add_text(struct expansion *expansion, struct text text, bool split)
     }
 }
 
+/* Every shell starts with blanks in IFS, so it can stand for a space. */
+static bool is_separator(const struct part *part)
+{
+    return part->kind == PART_VARIABLE && text_is(part->name, "IFS");
+}
+
 static bool add_known(struct expansion *expansion, const struct part *part, bool split);
 
 /* A value has been expanded once already, so `deeper` is only for the word as it was written. */
@@ -123,6 +129,10 @@ static bool add_known(struct expansion *expansion, const struct part *part, bool
     bool all = text_listed(part->name, "@ *");
     const struct binding *binding =
         part->kind == PART_VARIABLE ? binding_find(expansion->scope->variables, all ? TEXT("@") : part->name) : NULL;
+    if (!binding && is_separator(part)) {
+        add_text(expansion, TEXT(" "), split);
+        return true;
+    }
     if (!binding || binding->count == 0) {
         /* What is not known may be unset: then its fallback counts, and as a program, such as $SUDO, it vanishes. */
         bool vanishes = part == expansion->program && !part->quoted;
@@ -198,7 +208,8 @@ static const struct part *unknown_prefix(const struct command *command)
 static bool might_know(const struct part *part, const struct scope *scope)
 {
     for (; part; part = part->next)
-        if (part->kind == PART_COMMAND || (part->kind == PART_VARIABLE && (scope->variables || part->fallback.length)))
+        if (part->kind == PART_COMMAND || is_separator(part) ||
+            (part->kind == PART_VARIABLE && (scope->variables || part->fallback.length)))
             return true;
     return false;
 }
