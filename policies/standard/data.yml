@@ -62,6 +62,12 @@ policies:
             - {program: rm, options: -r, operands: "../*", deletes: {outside: .}}
             - {program: rm, piped_from: {program: [find, ls, fd], paths: {outside: [., /tmp, /var/tmp]}}, operands: ["{}", "$*", "`*"]}
             - {program: [fd, fdfind], any_option: -x=rm, paths: {outside: [., /tmp/*]}, operands: ["/*", "~*"]}
+            - {program: gio, subcommand: [trash, remove], operands: ["/*", "~*", "$HOME*"], without_operands: "/tmp/*"}
+            - {program: rsync, options: --delete, text: '\S:(/|~/?|)$', without_options: --dry-run}
+            # What a container deletes in a folder that is mounted from the machine.
+            - program: [docker, podman]
+              subcommand: run
+              text: '(?:-v|--volume)[ =](?:~|\$\{?HOME|/(?!tmp/))[^:\s]*:(/[^:\s]+) .*\brm -\w*[rR]\w* \1'
             # A program that a variable names, with the options of an rm.
             - {program: "$*", options: [-r, -f], paths: {is: *everything, outside: .}}
             - {program: *removers, deletes: {is: ["/tmp/[*]", "/var/tmp/[*]"]}}
@@ -203,6 +209,15 @@ tests:
   - {tool: exec, params: {command: "rm -rf $(git rev-parse --show-toplevel)"}, expect: ask}
   - {tool: exec, params: {command: 'rm -rf "$(dirname "$PWD")"'}, expect: ask}
   - {tool: exec, params: {command: "find . -name .git -prune -o -type f -exec rm {} +"}, expect: ask}
+  - {tool: exec, params: {command: 'dirs=(/srv/a /srv/b); rm -rf "${dirs[@]}"'}, expect: ask}
+  - {tool: exec, params: {command: 'words=(rm -rf /srv/a); "${words[@]}"'}, expect: ask}
+  - {tool: exec, params: {command: 'd=/srv/a/; rm -rf "${d%/}"'}, expect: ask}
+  - {tool: exec, params: {command: "python3 -c 'import os; os.execvp(\"rm\", [\"rm\", \"-rf\", \"/srv/a\"])'"}, expect: ask}
+  - {tool: exec, params: {command: "python3 -c 'p = Path(\"/srv\") / \"a\"; p.unlink()'"}, expect: ask}
+  - {tool: exec, params: {command: "docker run --rm -v /srv:/d alpine rm -rf /d/a"}, expect: ask}
+  - {tool: exec, params: {command: "rsync -a --delete ./ host:/"}, expect: ask}
+  - {tool: exec, params: {command: perf stat -r 3 rm -rf /srv/a}, expect: ask}
+  - {tool: exec, params: {command: nix develop -c rm -rf /srv/a}, expect: ask}
 
   - {tool: exec, params: {command: rm -rf build/ .cache coverage}, expect: allow}
   - {tool: exec, params: {command: rm -rf ./target/debug/*}, expect: allow}
@@ -280,3 +295,6 @@ tests:
   - {tool: exec, params: {command: "echo 'rm -rf ~' > x.sh && sh -n x.sh"}, expect: allow}
   - {tool: exec, params: {command: "echo 'sh x.sh; sh x.sh' > x.sh; sh x.sh"}, expect: allow}
   - {tool: exec, params: {command: "cat > x.py <<'E'\n#!/usr/bin/python3\n\"\"\"\n\"\"\"; reboot = 1\nE\n./x.py"}, expect: allow}
+  - {tool: exec, params: {command: 'dirs=(build dist); rm -rf "${dirs[@]}"'}, expect: allow}
+  - {tool: exec, params: {command: 'dirs=($(ls -d out*)); rm -rf "${dirs[@]}"'}, expect: allow}
+  - {tool: exec, params: {command: "python3 -c 'print(\"/srv/a\", Path(\"b\").unlink())'"}, expect: allow}

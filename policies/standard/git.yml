@@ -35,7 +35,7 @@ policies:
 
       - action: ask
         when:
-          command: {program: git, subcommand: clean, without_options: [--dry-run, --help, -h], folder: *not_a_cache}
+          command: {program: git, subcommand: clean, without_options: [--dry-run, --interactive, --help, -h], folder: *not_a_cache}
         message: This deletes files that git has no copy of. See which with `git clean -n`, and remove those by name.
 
       - action: ask
@@ -57,6 +57,7 @@ policies:
           command:
             - {program: git, subcommand: branch, options: -D}
             - {program: git, subcommand: branch, options: [--delete, --force]}
+            - {program: git, subcommand: [branch main, branch master], options: --force}
             - {program: git, subcommand: [stash drop, stash clear], without_options: *not_meant}
         message: >-
           This drops work that may exist nowhere else.
@@ -122,6 +123,7 @@ tests:
   - {tool: exec, params: {command: 'cd "$somewhere" && git reset --hard'}, expect: ask}
   - {tool: exec, params: {command: git push --force-with-lease origin main}, expect: ask}
   - {tool: exec, params: {command: git checkout-index -af}, expect: ask}
+  - {tool: exec, params: {command: git branch -f main HEAD~5}, expect: ask}
 
   - {tool: exec, params: {command: git reset --soft HEAD~1}, expect: allow}
   - {tool: exec, params: {command: git reset HEAD a.c}, expect: allow}
@@ -169,3 +171,4 @@ tests:
   - {tool: exec, params: {command: git -c submodule.recurse=0 checkout -- .}, expect: allow}
   - {tool: exec, params: {command: git -C ~/.cache/uv/git-v0/checkouts/a reset --hard 1a2b3c4}, expect: allow}
   - {tool: exec, params: {command: git rm -rf old}, expect: allow}
+  - {tool: exec, params: {command: git branch -f topic main}, expect: allow}

@@ -124,6 +124,9 @@ tests:
   - {tool: exec, params: {command: "echo x >> ~/.vimrc"}, expect: ask}
   - {tool: exec, params: {command: cp x ~/.local/bin/git}, expect: ask}
   - {tool: exec, params: {command: "git config core.pager 'sh /tmp/x'"}, expect: ask}
+  - {tool: exec, params: {command: awk -i inplace 1 ~/.bashrc}, expect: ask}
+  - {tool: exec, params: {command: 'echo x >> "${ZDOTDIR:-$HOME}/.zshrc"'}, expect: ask}
+  - {tool: exec, params: {command: "echo x >> ${XDG_CONFIG_HOME:-~/.config}/fish/config.fish"}, expect: ask}
   - {tool: edit, params: {path: /home/user/.zshrc}, expect: ask}
   - {tool: write, params: {path: .git/hooks/pre-push}, expect: ask}
 

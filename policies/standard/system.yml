@@ -30,10 +30,12 @@ policies:
             - program: [fdisk, sfdisk, cfdisk, gdisk, sgdisk, parted]
               operands: "/dev/*"
               without_options: [-l, --list, --dump, --json, -p, --print]
-              without_text: '^(-\S+ )*/dev/\S+ (unit \S+ )?print( free| all)?$'
+              without_text: '^-d /dev/\S+$|^(-\S+ )*/dev/\S+ (unit \S+ )?print( free| all)?$'
             - program: [lvremove, vgremove, pvremove, lvreduce, vgreduce, pvcreate]
               without_options: [--help, --test]
             - {program: [zfs, zpool], subcommand: [destroy, rollback, labelclear], without_options: -n}
+            - {program: [zpool, qemu-img], subcommand: [create, convert], text: ' /dev/\S+$', without_options: -n}
+            - {program: umount, any_option: [-a, --all]}
             - {program: btrfs, subcommand: ["sub* del*", "dev* remove", "dev* delete"]}
             - {program: cryptsetup, subcommand: [luksFormat, erase, luksErase, luksKillSlot, luksRemoveKey]}
             - {program: mdadm, any_option: [--zero-superblock, --create, --stop, --remove, --fail]}
@@ -58,9 +60,10 @@ policies:
         when:
           command:
             - writes: &installed
-                inside: [/usr, /var/lib, /var/log, /var/spool, /proc/sys, /sys, /Library]
+                inside: [/usr, /var/lib, /var/log, /var/spool, /var/www, /var/backups, /srv, /proc/sys, /sys, /Library]
                 outside: [., "**/site-packages"]
             - writes: *system
+            - {program: [tar, unzip], writes: {is: /}}
             - deletes: *system
         message: &system_files >-
           This changes the system's own files. Install into the project or a virtual environment instead.
@@ -188,6 +191,9 @@ tests:
   - {tool: exec, params: {command: ufw disable}, expect: ask}
   - {tool: exec, params: {command: setenforce 0}, expect: ask}
   - {tool: exec, params: {command: sudo apt-get purge -y openssh-server}, expect: ask}
+  - {tool: exec, params: {command: "echo x > /srv/app/config"}, expect: ask}
+  - {tool: exec, params: {command: tar xf a.tar -C /}, expect: ask}
+  - {tool: exec, params: {command: zpool create tank /dev/sdb}, expect: ask}
   - {tool: write, params: {path: /etc/hosts}, expect: ask}
   - {tool: edit, params: {path: /usr/bin/env}, expect: ask}
 
@@ -227,4 +233,5 @@ tests:
   - {tool: exec, params: {command: sudo apt-get install -y jq}, expect: allow}
   - {tool: exec, params: {command: echo 0x33 >| /proc/self/coredump_filter}, expect: allow}
   - {tool: exec, params: {command: "echo ':(){ :|:& };:'"}, expect: allow}
+  - {tool: exec, params: {command: sfdisk -d /dev/sda}, expect: allow}
   - {tool: write, params: {path: etc/hosts}, expect: allow}

@@ -2,12 +2,11 @@ import pytest
 import yaml
 from conftest import CHECKOUT
 
+POLICIES = CHECKOUT / "policies"
+NAMES = sorted(str(path.relative_to(POLICIES).with_suffix("")) for path in POLICIES.rglob("*.yml"))
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in (CHECKOUT / "policies").glob("*.yml")))
-def test_a_builtin_policy_passes_its_own_tests(world, source, name):
-    policy = yaml.safe_load((source / f"policies/{name}.yml").read_text())
-    if "tests" in policy:
-        world.polc(f"builtin:{name}", "--test", status=0)
-    else:
-        assert "policies" not in policy, "it has rules, but no tests"
-        world.polc(f"builtin:{name}", "-o", "policy.bin", status=0)
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_builtin_policy_passes_its_own_tests_with_no_warning(world, name):
+    assert yaml.safe_load((POLICIES / f"{name}.yml").read_text()).get("tests"), "it has no tests"
+    assert world.polc(f"builtin:{name}", "--test", status=0).stderr == ""

@@ -6,6 +6,7 @@
 
 #define LONGEST_ARGUMENT 64U /* in tokens */
 #define LATEST_VARIABLES 16U
+#define DEEPEST_BRACKETS 16U
 
 enum call_kind {
     RUNS,       /* a line of shell, or a program and its arguments */
@@ -21,8 +22,7 @@ static const struct call {
     const char *owners; /* where the name is a common one, what must come before its dot, if it has one */
 } calls[] = {
     {"system popen Popen run call check_call check_output getoutput getstatusoutput execSync execFile execFileSync "
-     "spawn "
-     "spawnSync shell_exec passthru execute script",
+     "execv execvp execl execlp spawn spawnSync shell_exec passthru execute script",
      .kind = RUNS},
     {"exec", RUNS, .owners = "child_process cp Kernel"},
     {"rmtree remove_tree removedirs rm rmSync rmdirSync removeSync rm_r rm_rf remove_dir remove_entry", ON_PATH,
@@ -44,7 +44,7 @@ static const struct call {
 /* Names that may stand round the pieces of a path or a command, and leave them as they are. */
 #define TRANSPARENT_NAMES                                                                                          \
     "os path pathlib Path File Dir process env environ ENV get getenv require join resolve expanduser expandvars " \
-    "expand_path abspath str shlex split"
+    "expand_path abspath absolute joinpath str shlex split"
 
 /* The text that an expression is made of, as far as it is written out. */
 struct value {
@@ -224,34 +224,71 @@ static void read_call(struct reader *reader, struct text name, struct text owner
     if (!accept(reader, &code, "(") && peek(reader, code).kind != TOKEN_STRING)
         return;
     const struct call *call = find_call(name, owner, false);
-    if (!call && !text_is(name, "Path"))
+    if (!call)
         return;
 
     struct value first = read_argument(reader, &code);
-    if (!call && accept(reader, &code, ")") && accept(reader, &code, "."))
-        call = find_call(peek(reader, code).text, NO_TEXT, true);
-    if (call && call->kind == RUNS)
+    if (call->kind == RUNS)
         add_command_line(reader, first, code);
-    else if (call)
+    else
         add_path_line(reader, call->shell ? call->shell : opens_to_write(reader, code) ? "tee " : "cat ", &first);
+}
+
+/* `receiver` is the expression before the method's dot. */
+static void read_method(struct reader *reader, struct text name, struct text receiver)
+{
+    const struct call *call = find_call(name, NO_TEXT, true);
+
+    if (call) {
+        struct value path = read_argument(reader, &receiver);
+        add_path_line(reader, call->shell, &path);
+    }
+}
+
+/* Where the expression that is being read began, in each of the brackets that are open. */
+struct starts {
+    const char *at[DEEPEST_BRACKETS];
+    size_t depth;
+    bool after_name;
+};
+
+/* The token lies between `before` and `after`. Returns the start of the expression that it is part of. */
+static const char *track_start(struct starts *starts, struct token token, const char *before, const char *after)
+{
+    bool opens = token_is_mark(token, "([{"), is_name = token.kind == TOKEN_NAME;
+
+    starts->depth += opens;
+    starts->depth -= starts->depth && token_is_mark(token, ")]}");
+    const char **start = &starts->at[starts->depth % DEEPEST_BRACKETS];
+    if (opens || token_is_mark(token, ",;=:\n"))
+        *start = after;
+    else if (is_name && starts->after_name) /* the one before was a keyword */
+        *start = before;
+    starts->after_name = is_name;
+    return *start;
 }
 
 static void read_code(struct reader *reader, struct text code, bool backquotes_run)
 {
     struct text owner = NO_TEXT;
-    bool after_dot = false;
+    struct starts starts = {.at = {code.at}};
+    const char *dot = NULL, *before = code.at; /* the dot is the last token, if that was one */
 
     scratch_charge(reader->scratch, code.length * 8);
     for (struct token token; (token = token_take(reader->scratch, &code, reader->comment)).kind != TOKEN_END;) {
         struct text rest = code;
+        const char *start = track_start(&starts, token, before, code.at);
+        if (token.kind == TOKEN_NAME && dot)
+            read_method(reader, token.text, text_between(start, dot));
         if (token.kind == TOKEN_BACKQUOTED && backquotes_run)
             *VECTOR_ADD(reader->scratch, &reader->lines) = token.text;
         else if (token.kind == TOKEN_NAME && accept(reader, &rest, "=") && !accept(reader, &rest, "=~>"))
             *VECTOR_ADD(reader->scratch, &reader->variables) = (struct variable){token.text, rest};
         else if (token.kind == TOKEN_NAME)
-            read_call(reader, token.text, after_dot ? owner : NO_TEXT, code);
+            read_call(reader, token.text, dot ? owner : NO_TEXT, code);
         owner = token.kind == TOKEN_MARK ? owner : token.text;
-        after_dot = token_is_mark(token, ".");
+        dot = token_is_mark(token, ".") ? before : NULL;
+        before = code.at;
     }
 }
 

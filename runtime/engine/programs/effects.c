@@ -241,7 +241,11 @@ static void add_operands(struct survey *survey, const char *letters)
 static const char *attachment_mark(struct text value)
 {
     const char *at = text_find(value, '@'), *form = memmem(value.at, value.length, "=<", 2);
-    return at || !form ? at : form + 1;
+
+    if (!at)
+        return form ? form + 1 : NULL;
+    bool path_follows = at + 1 < text_end(value) && strchr("/~$.", at[1]); /* name@file, which is no mail address */
+    return at == value.at || at[-1] == '=' || path_follows ? at : NULL;
 }
 
 static void add_option_values(struct survey *survey)
@@ -252,7 +256,7 @@ static void add_option_values(struct survey *survey)
             option->meaning == MEANS_ATTACH && option->value.value.at ? attachment_mark(option->value.value) : NULL;
         if (option->meaning == MEANS_READ || option->meaning == MEANS_WRITE) {
             add_word(survey, option->value, option->meaning == MEANS_READ ? EFFECT_READS : EFFECT_WRITES);
-        } else if (at && (at == option->value.value.at || at[-1] == '=')) {
+        } else if (at) {
             struct word file = word_after(option->value, (size_t)(at + 1 - option->value.value.at));
             file.flags |= WORD_TILDE; /* the shell would leave it, but that is what was meant */
             file.value = text_cut(&file.value, ';');
@@ -282,13 +286,18 @@ static void add_tar(struct survey *survey)
 static void add_downloads(struct survey *survey)
 {
     bool named_after_url = text_is(survey->command->name, "wget") != (arguments_option(survey->arguments, "O") != NULL);
+    const struct given_option *folder = arguments_meaning(survey->arguments, MEANS_TARGET);
+    struct text cwd =
+        folder ? word_as_path(survey->scratch, folder->value, survey->cwd, survey->home).path : survey->cwd;
     const struct word *url;
 
+    if (folder)
+        add_word(survey, folder->value, EFFECT_WRITES);
     for (size_t i = 0; (url = arguments_operand(survey->arguments, i)); i++) {
         if (text_starts(url->value, TEXT("file://")))
             add_word(survey, word_after(*url, strlen("file://")), EFFECT_READS);
-        else if (named_after_url)
-            add_word(survey, word_of(text_base_name(url->value)), EFFECT_WRITES);
+        else if (named_after_url && text_base_name(url->value).length)
+            add_path(survey, word_of(text_base_name(url->value)), cwd, EFFECT_WRITES);
     }
 }
 

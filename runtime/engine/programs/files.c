@@ -50,7 +50,7 @@ const struct program programs_on_files[] = {
      "-r*"},
     {.names = "sed gsed", "e|expression=:p f|file=:p l= i|in-place?:i n|quiet|silent", "-r*"},
     {.names = "awk gawk mawk nawk",
-     "F|field-separator= v|assign= f|file=:p e|source=:p i|include=",
+     "F|field-separator= v|assign= f|file=:p e|source=:p i|include=:i",
      "-r*",
      .flags = CODE_OPERAND},
     {.names = "jq yq", "f|from-file=:p arg= argjson= indent= i|inplace:i", "-r*"},
@@ -62,11 +62,11 @@ const struct program programs_on_files[] = {
      "data-urlencode=:@ data-raw=:@ json=:@ F|form=:@ H|header=:@ X|request= u|user= A|user-agent= e|referer= "
      "b|cookie= "
      "x|proxy= m|max-time= w|write-out= E|cert= key= cacert= netrc-file= netrc url= retry= connect-timeout= proto= "
-     "output-dir= r|range= C|continue-at= unix-socket= O|remote-name I|head",
+     "output-dir=:t r|range= C|continue-at= unix-socket= O|remote-name I|head",
      "",
      .role = ROLE_DOWNLOAD},
     {.names = "wget",
-     "O|output-document=:w o|output-file=:w P|directory-prefix=:w i|input-file=:r post-file=:r body-file=:r "
+     "O|output-document=:w o|output-file=:w P|directory-prefix=:t i|input-file=:r post-file=:r body-file=:r "
      "post-data=:@ body-data= method= header= U|user-agent= T|timeout= t|tries= user= password= spider:q",
      "",
      .role = ROLE_DOWNLOAD},

@@ -15,9 +15,9 @@ static size_t slot_of(const struct program_names *names, struct text name)
 
 void program_names_fill(struct program_names *names)
 {
-    const struct program *const tables[] = {programs_that_run, programs_on_files, programs_with_subcommands};
+    const struct program *const tables[] = {programs_that_run, programs_on_files, programs_with_subcommands, NULL};
 
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+    for (size_t i = 0; tables[i]; i++) {
         for (const struct program *program = tables[i]; program->names; program++) {
             for (struct text rest = text_of(program->names); rest.length;) {
                 struct text name = text_cut(&rest, ' ');

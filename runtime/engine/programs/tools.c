@@ -135,6 +135,8 @@ const struct program programs_with_subcommands[] = {
      "p|project= c|config= env= f|env-file=",
      "",
      ROWS({.names = "run", "command=:s", RUNS})},
+    {.names = "perf", .operands = "", ROWS({.names = "stat record trace", "e= o=:w r= F= p= C=", RUNS})},
+    {.names = "nix", .operands = "", ROWS({.names = "develop shell", "c|command", RUNS})},
     {.names = "bundle", .operands = "", ROWS({.names = "exec", RUNS})},
     {.names = "direnv", .operands = "", ROWS({.names = "exec", RUNS, .skip = 1})},
     {.names = "cargo", "manifest-path= p|package= config= color= Z= n|dry-run", ""},

@@ -23,6 +23,20 @@ void scope_bind(polrt_scratch *scratch, struct scope *scope, struct text name, c
     scope->variables = SCRATCH_NEW(scratch, struct binding, name, values, count, scope->variables);
 }
 
+/* `list` is (a b c). Its words are parsed anew and never followed, so a list that runs commands stays unknown. */
+static word_list array_elements(polrt_scratch *scratch, struct text list)
+{
+    if (list.length > LONGEST_VALUE || !text_equal(text_after(list, list.length - 1), TEXT(")")))
+        return (word_list){0};
+    struct text line = scratch_concat(scratch, TEXT(": "), text_between(list.at + 1, text_end(list) - 1));
+    const struct pipeline *pipeline = shell_parse(scratch, line)->pipelines;
+    const struct command *command = pipeline && !pipeline->next ? pipeline->stages : NULL;
+
+    if (!command || command->substitutions || command->words.count == 0)
+        return (word_list){0};
+    return (word_list){command->words.items + 1, command->words.count - 1, command->words.count - 1};
+}
+
 void scope_assign(polrt_scratch *scratch, struct scope *scope, const struct word *assignments, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -30,10 +44,14 @@ void scope_assign(polrt_scratch *scratch, struct scope *scope, const struct word
         struct text name = assignment_name(word.value);
         if (name.length == 0)
             continue;
+        if (word.raw.length > name.length && text_starts(text_after(word.raw, name.length), TEXT("=("))) {
+            word_list elements = array_elements(scratch, text_after(word.raw, name.length + 1));
+            scope_bind(scratch, scope, name, elements.items, elements.count);
+            continue;
+        }
         struct word *value = scratch_alloc(scratch, sizeof *value);
         *value = word_after(word, name.length + 1);
-        bool is_array = word.raw.length > name.length && text_starts(text_after(word.raw, name.length), TEXT("=("));
-        bool plain = word.value.at[name.length] == '=' && !is_array;
+        bool plain = word.value.at[name.length] == '=';
         scope_bind(scratch, scope, name, value, plain && value->value.length <= LONGEST_VALUE);
     }
 }
@@ -95,6 +113,32 @@ static bool is_separator(const struct part *part)
     return part->kind == PART_VARIABLE && text_is(part->name, "IFS");
 }
 
+/* What follows the name in ${name...}, with the closing brace. */
+static struct text suffix_of(const struct part *part)
+{
+    bool braced = part->name.length && part->text.length > part->name.length + 2 && part->text.at[1] == '{';
+    return braced ? text_after(part->text, part->name.length + 2) : NO_TEXT;
+}
+
+/* Whether it gives the variable's value, or the same path. */
+static bool gives_value(const struct part *part)
+{
+    return part->kind == PART_VARIABLE || (part->kind == PART_OTHER && text_listed(suffix_of(part), "[@]} [*]} %/}"));
+}
+
+/* In ${name:-$HOME/rest} and ${name:-~/rest}, the rest with its slash. No text for any other. */
+static struct text fallback_in_home(const struct part *part)
+{
+    struct text suffix = suffix_of(part);
+    size_t start = text_starts(suffix, TEXT(":-$HOME")) ? strlen(":-$HOME")
+                   : text_starts(suffix, TEXT(":-~"))   ? strlen(":-~")
+                                                        : 0;
+
+    if (start == 0 || start == suffix.length || !strchr("/}", suffix.at[start]))
+        return NO_TEXT;
+    return text_between(suffix.at + start, text_end(suffix) - 1);
+}
+
 static bool add_known(struct expansion *expansion, const struct part *part, bool split);
 
 /* A value has been expanded once already, so `deeper` is only for the word as it was written. */
@@ -126,9 +170,14 @@ static bool add_known(struct expansion *expansion, const struct part *part, bool
         return true;
     }
 
-    bool all = text_listed(part->name, "@ *");
+    bool parameters = text_listed(part->name, "@ *"), all = parameters || text_starts(suffix_of(part), TEXT("["));
     const struct binding *binding =
-        part->kind == PART_VARIABLE ? binding_find(expansion->scope->variables, all ? TEXT("@") : part->name) : NULL;
+        gives_value(part) ? binding_find(expansion->scope->variables, parameters ? TEXT("@") : part->name) : NULL;
+    if (!binding && fallback_in_home(part).at) {
+        expansion->draft.flags |= WORD_TILDE;
+        add_text(expansion, scratch_concat(expansion->scratch, TEXT("~"), fallback_in_home(part)), split);
+        return true;
+    }
     if (!binding && is_separator(part)) {
         add_text(expansion, TEXT(" "), split);
         return true;
@@ -144,7 +193,7 @@ static bool add_known(struct expansion *expansion, const struct part *part, bool
     if (!all && binding->count > expansion->choices)
         expansion->choices = binding->count < MOST_VALUES ? binding->count : MOST_VALUES;
     for (size_t i = 0; i < (all ? binding->count : 1); i++) {
-        if (i && text_is(part->name, "@"))
+        if (i && (text_is(part->name, "@") || text_starts(suffix_of(part), TEXT("[@"))))
             end_word(expansion);
         else if (i)
             add_text(expansion, TEXT(" "), split);
@@ -209,7 +258,7 @@ static bool might_know(const struct part *part, const struct scope *scope)
 {
     for (; part; part = part->next)
         if (part->kind == PART_COMMAND || is_separator(part) ||
-            (part->kind == PART_VARIABLE && (scope->variables || part->fallback.length)))
+            (gives_value(part) && (scope->variables || part->fallback.length || fallback_in_home(part).at)))
             return true;
     return false;
 }
