@@ -3,7 +3,7 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release', 'b_ndebug=false'],
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release', 'b_ndebug=false', 'b_pie=true'],
 )
 
 cc = meson.get_compiler('c')
@@ -24,6 +24,18 @@ add_project_arguments(
   ),
   language: 'c',
 )
+
+hardening = ['-fstack-protector-strong']
+if host_machine.system() == 'linux'
+  by_processor = {'x86_64': '-fcf-protection', 'aarch64': '-mbranch-protection=standard'}
+  hardening += ['-fstack-clash-protection', by_processor.get(host_machine.cpu_family(), [])]
+  add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack', language: 'c')
+endif
+# It needs the optimiser, and would hide calls from the sanitizers.
+if get_option('optimization') not in ['0', 'plain'] and get_option('b_sanitize') == 'none'
+  hardening += ['-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2']
+endif
+add_project_arguments(cc.get_supported_arguments(hardening), language: 'c')
 
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
@@ -53,6 +65,14 @@ foreach name, settings : programs
   built += {name: executable(name, kwargs: {'install': true} + settings)}
 endforeach
 
-subdir('tests')
-subdir('fuzz')
-subdir('bench')
+subdir('man')
+subdir('packaging')
+install_data('README.md', install_dir: get_option('datadir') / 'doc/polc')
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/polc')
+
+if get_option('tests')
+  subdir('examples')
+  subdir('tests')
+  subdir('fuzz')
+  subdir('bench')
+endif

@@ -2,7 +2,7 @@
 # The linters. Each takes any files, and checks those of its own kind.
 
 source_files() {
-    find . \( -name '.?*' ! -name .ci -o -path './build' -o -path './build-*' \) -prune -o -type f -print |
+    find . \( -name '.?*' ! -name .ci -o -path ./dist -o -path './build' -o -path './build-*' \) -prune -o -type f -print |
         sed 's|^\./||' | sort
 }
 
@@ -37,7 +37,7 @@ lint_tidy() {
 }
 
 lint_scripts() {
-    with_files '^(dev|\.ci/run|.*\.sh)$' shellcheck --external-sources
+    with_files '^(dev|\.ci/run|.*\.(ba)?sh|.*/(postinst|prerm))$' shellcheck --external-sources
 }
 
 lint_types() {

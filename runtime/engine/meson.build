@@ -48,19 +48,33 @@ engine_sources = files(
 )
 engine_includes = [public_include, runtime_include]
 
-libpolrt = both_libraries(
+engine_archive = static_library(
   'polrt',
   engine_sources,
   include_directories: engine_includes,
   dependencies: pcre2,
   gnu_symbol_visibility: 'hidden',
+)
+
+exports = meson.current_source_dir() / 'polrt.map'
+libpolrt = shared_library(
+  'polrt',
+  link_whole: engine_archive,
+  link_args: host_machine.system() == 'darwin' ? [] : ['-Wl,--version-script=' + exports],
+  link_depends: exports,
+  dependencies: pcre2,
   version: '1.0.0',
   install: true,
+)
+import('pkgconfig').generate(
+  name: 'polrt',
+  description: 'Judges the calls of a coding agent by a compiled policy',
+  libraries: ['-L${libdir}', '-lpolrt'],
 )
 
 # Our own programs link it statically, and may use its inner headers.
 engine = declare_dependency(
-  link_with: libpolrt.get_static_lib(),
+  link_with: engine_archive,
   include_directories: engine_includes,
   dependencies: pcre2,
 )

@@ -1,0 +1,182 @@
+polrt(1)
+
+# NAME
+
+polrt - enforce a policy on a coding agent
+
+# SYNOPSIS
+
+*polrt wrap* [_OPTION_...] [*--*] _AGENT_ [_ARG_...]
+
+*polrt* _COMMAND_ [_OPTION_...]
+
+# DESCRIPTION
+
+*polrt* enforces a policy that *polc*(1) compiles. Its _walls_ (mounts, Landlock,
+seccomp, a network namespace) hold against any code. Its _command rules_ stop
+mistakes and injected instructions, and say why; a program that may run can still
+do whatever the walls let it.
+
+A blocked command exits with 126, and prints the reason and the rule.
+
+# COMMON OPTIONS
+
+*-p*, *--policy*, *--config* _POLICY_
+	A YAML file, a blob or *builtin:*_NAME_. The default is the project's
+	_.stonewall.yml_, else *builtin:standard*.
+
+*--audit-dir* _DIR_
+	The audit log's folder.
+
+*--json*
+	Print the result as JSON.
+
+*-h*, *--help*
+	Show a summary. After a command, show the options that it takes.
+
+*--version*
+	Show the version.
+
+# COMMANDS
+
+## wrap [--] AGENT [ARG...]
+
+Runs an agent inside the policy's sandbox, and judges and records each command
+that it starts.
+
+*--mode* enforce|monitor
+	In monitor mode verdicts are recorded and nothing is blocked.
+
+*--session* _NAME_
+	Tag the run.
+
+*--syslog*
+	Also send each record to the system log.
+
+*--approval-timeout* _SECONDS_
+	Deny a command that has waited so long for approval.
+
+*-n*, *--dry-run*
+	Print the policy and the sandbox, and start nothing.
+
+*--backend* auto|bwrap|landlock|seatbelt
+	How the walls are raised.
+
+*--no-sandbox*
+	Raise no walls. The command rules still apply.
+
+*--no-gate*
+	Do not judge every exec, but only shells found by *SHELL* or *PATH*.
+
+*--yes*
+	Accept what the launch would ask about.
+
+*--plain*
+	No colour.
+
+*-v*, *--verbose*
+	Print each verdict.
+
+## eval
+
+Reads calls as JSON Lines and prints the verdict on each. It runs nothing and
+records nothing.
+
+## setup AGENT
+
+Adds *polrt hook* to the settings of *claude*, *codex*, *gemini*, *cline* or
+*opencode*, so that the policy also binds the agent's own file and web tools.
+
+*--project*
+	Edit the project's settings, and not the user's.
+
+*--remove*
+	Take the hook out again.
+
+## hook AGENT
+
+What the agent runs before and after each tool call. It takes *--mode* as *wrap*
+does.
+
+## pending
+
+Lists the commands that wait for approval.
+
+*--watch*
+	Keep running, and ask about each as it comes.
+
+## approve ID, deny ID
+
+Answer a waiting command. With *--session*, *approve* also lets the same command
+run again until that wrap ends.
+
+## audit tail|search|stats|verify [TEXT...]
+
+Shows the latest records, shows all that fit, counts them, or names the first
+that was changed, removed or reordered. Each _TEXT_ must occur in a record.
+
+*--agent*, *--session*, *--tool*, *--rule*, *--decision* _NAME_
+	Only such records. A repeated filter adds an alternative.
+
+*--since*, *--until* _WHEN_
+	An age (30m, 2h, 7d), a day or a time.
+
+*-n*, *--lines* _COUNT_
+	How many records *tail* shows.
+
+*-f*, *--follow*
+	Go on showing records as they are written.
+
+*--full*
+	Shorten nothing.
+
+*--from* _NUMBER_
+	With *verify*: accept that earlier records were archived.
+
+*--anchor* _HASH_
+	With *verify*: require a record with this hash.
+
+## doctor
+
+Tries each mechanism that a launch may need, prints the fix for what fails, and
+shows how each agent on this machine is protected.
+
+# EXIT STATUS
+
+*wrap* exits as the agent does, with 128+_N_ if signal _N_ ended it, or with 125
+if *polrt* itself failed. The other commands exit with 0, 1 on failure, or 2 for
+a wrong call.
+
+# ENVIRONMENT
+
+*POLRT_SESSION*, *RAMPART_SESSION*
+	Tag a run.
+
+*XDG_CONFIG_HOME*, *XDG_STATE_HOME*, *XDG_CACHE_HOME*
+	Move the files below.
+
+*NO_COLOR*
+	Turns colour off.
+
+# FILES
+
+_~/.config/polc/policy.yml_
+	The user's floor: rules that no project's policy can loosen.
+
+_~/.local/state/polc/_
+	The audit log, and what the user has accepted.
+
+_~/.cache/polc/_
+	Compiled policies.
+
+# EXAMPLES
+
+```
+polrt wrap -- aider
+polrt setup claude
+polrt audit search --decision deny --since 2h
+```
+
+# SEE ALSO
+
+*polc*(1), *bwrap*(1). The manual is in _PREFIX/share/doc/polc_.

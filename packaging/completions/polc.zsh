@@ -1,0 +1,33 @@
+#compdef polc polrt
+# Commands and options come from --help, so they are always those of the installed release.
+
+local program=$words[1] command dashes=$words[(i)--]
+[[ $service == polrt ]] && (( CURRENT > 2 )) && command=$words[2]
+
+if [[ $command == wrap ]] && (( dashes < CURRENT )); then
+    shift $dashes words
+    (( CURRENT -= dashes ))
+    _normal
+elif [[ $PREFIX == -* ]]; then
+    compadd -- ${(fu)"$($program $command --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+')"}
+elif [[ $PREFIX == builtin:* ]]; then
+    compadd -- ${${(f)"$(${program%$service}polc --list 2>/dev/null)"}%% *}
+elif [[ $service == polrt && -z $command ]]; then
+    local -a commands=(${(f)"$($program --help | sed -n 's/^  \([a-z][a-z]*\)   *\(.*\)/\1:\2/p')"})
+    _describe command commands
+else
+    case $command:$words[CURRENT-1] in
+    *:--init) compadd aider claude cline codex gemini opencode ;;
+    hook:hook | setup:setup) compadd claude cline codex gemini opencode ;;
+    *:--mode) compadd enforce monitor ;;
+    *:--backend) compadd auto bwrap landlock seatbelt ;;
+    *:--decision) compadd allow watch ask webhook deny ;;
+    *:--format) compadd markdown sarif ;;
+    audit:audit) compadd tail search stats verify ;;
+    approve:approve | deny:deny)
+        compadd -- ${(f)"$($program pending --json 2>/dev/null | sed -n 's/.*"id":"\([^"]*\)".*/\1/p')"}
+        ;;
+    wrap:wrap) _command_names -e ;;
+    *) _files ;;
+    esac
+fi
