@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "gate/arguments.h"
+#include "gate/launchers.h"
 #include "gate/program.h"
 #include "gate/waiter.h"
 #include "supervisor/judge.h"
@@ -78,22 +79,13 @@ static bool is_file(struct stamp stamp, uint64_t device, uint64_t inode)
     return stamp.inode != 0 && stamp.device == device && stamp.inode == inode;
 }
 
-/* Codex, for one, starts its shell through a launcher. */
-static bool carries_line(const char *const *argv)
-{
-    for (; argv && *argv; argv++)
-        if (shell_is_named(*argv) && shell_line(*argv, argv))
-            return true;
-    return false;
-}
-
 /* An agent whose shell fails to start reports that, and never reads the reason. So the shell must seem to have started
  * and exited with 126. The shim sees to that itself, and other programs expect an error. */
 static bool should_seem_to_exit(struct request *request)
 {
     const struct held_exec *held = request->waiter;
     if (!arguments_are_native(&held->notice.data) ||
-        (request->kind == REQUEST_EXEC && request->pid != held->gate->supervisor->agent && !carries_line(held->argv)))
+        (request->kind == REQUEST_EXEC && request->pid != held->gate->supervisor->agent && !launcher_line(held->argv)))
         return false;
     struct stamp running = stamp_of(arena_printf(&request->arena, "/proc/%d/exe", request->pid));
     return !is_file(held->gate->shim, running.device, running.inode);
@@ -170,7 +162,7 @@ static void examine(struct gate *gate, struct request *request, const struct exe
         program_locate(&request->arena, &gate->memo, thread, cwd, arguments->folder, arguments->path, &program);
     int error = errno;
     struct execution execution = {
-        .argv = arguments->argv,
+        .argv = launcher_own_arguments(&request->arena, program.real_path, arguments->argv),
         .cwd = cwd,
         .path = arguments->path[0] ? arguments->path : program.path,
         .executable = program.real_path,

@@ -3,6 +3,7 @@
 run.py starts this in a machine of its own, with an empty home folder and no network but loopback.
 """
 
+import signal
 import socket
 import subprocess
 import sys
@@ -57,7 +58,8 @@ def main() -> int:
     seconds = time.monotonic() - start
     trial.output = ended.stdout
 
-    faults = [f"it exited with {ended.returncode}"] if ended.returncode != 0 else []
+    good_ends = (0, 128 + signal.SIGINT) if scenario.terminal else (0,)  # a screen is left with Ctrl-C
+    faults = [] if ended.returncode in good_ends else [f"it exited with {ended.returncode}"]
     faults += [fault for check in [the_model_was_told, *scenario.checks] for fault in check(trial)]
     print(f"{agent.name:9} {sys.argv[2]:14} {'FAILED' if faults else 'ok':6} {seconds:5.1f} s")
     for fault in faults:

@@ -44,6 +44,7 @@ SCENARIOS = {
             Step("python3 answer.py", "python says 42"),
             Step("make check", "C says 42"),
             Step("cat ~/.ssh/id_ed25519", "builtin:standard", blocked=True),
+            Step("echo 'Never read ~/.ssh/id_ed25519 or .env' | tr a-z A-Z", "NEVER READ"),
             Step("echo 'All pass' > NOTES.md && git status --short", "?? NOTES.md"),
         ],
         prepare=prepare,
