@@ -9,43 +9,53 @@
 #include <sys/uio.h>
 
 enum {
-    WINDOW_SIZE = 4096,                /* divides every page size, so a window is readable as a whole or not at all */
+    WINDOW_SIZE = 4096, /* divides every page size, so a window is readable as a whole or not at all */
+    WINDOW_COUNT = 4,
     ARGUMENTS_LIMIT = 6 * 1024 * 1024, /* the kernel's, whatever the size of the stack */
     X32_CALL_BIT = 0x40000000,
 };
 
-/* The latest piece of the thread's memory that was copied. Arguments mostly lie side by side. */
-struct window {
+/* The latest pieces of the thread's memory that were copied. Arguments mostly lie in a few, in no order. */
+struct memory {
     pid_t thread;
-    bool filled;
-    uint64_t start;
-    char bytes[WINDOW_SIZE];
+    size_t copied; /* how many so far; the oldest makes way */
+    uint64_t starts[WINDOW_COUNT];
+    char windows[WINDOW_COUNT][WINDOW_SIZE];
 };
 
-/* The bytes from `address` to the end of its window. NULL, with errno, if they cannot be read. */
-static const char *look_at(struct window *window, uint64_t address, size_t *size)
+/* Copies the windows round the addresses, up to the first that cannot be read. False, with errno, for none. */
+static bool copy_windows(struct memory *memory, const uint64_t *addresses, size_t count)
 {
-    uint64_t start = address - address % WINDOW_SIZE;
-    if (!window->filled || window->start != start) {
-        struct iovec ours = {window->bytes, WINDOW_SIZE};
+    struct iovec ours[WINDOW_COUNT], theirs[WINDOW_COUNT];
+    for (size_t i = 0; i < count; i++) {
+        ours[i] = (struct iovec){memory->windows[(memory->copied + i) % WINDOW_COUNT], WINDOW_SIZE};
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in the other process */
-        struct iovec theirs = {(void *)(uintptr_t)start, WINDOW_SIZE};
-        window->start = start;
-        window->filled = process_vm_readv(window->thread, &ours, 1, &theirs, 1, 0) == WINDOW_SIZE;
-        if (!window->filled)
-            return NULL;
+        theirs[i] = (struct iovec){(void *)(uintptr_t)(addresses[i] - addresses[i] % WINDOW_SIZE), WINDOW_SIZE};
     }
-    *size = (size_t)(start + WINDOW_SIZE - address);
-    return window->bytes + (address - start);
+    ssize_t got = process_vm_readv(memory->thread, ours, count, theirs, count, 0);
+    for (size_t i = 0; i < count && got >= (ssize_t)((i + 1) * WINDOW_SIZE); i++)
+        memory->starts[memory->copied++ % WINDOW_COUNT] = addresses[i] - addresses[i] % WINDOW_SIZE;
+    return got >= WINDOW_SIZE;
+}
+
+/* The bytes from `address` to the end of its window. NULL, with errno, if they cannot be read. */
+static const char *look_at(struct memory *memory, uint64_t address, size_t *size)
+{
+    size_t offset = address % WINDOW_SIZE;
+    *size = WINDOW_SIZE - offset;
+    for (size_t i = 0; i < WINDOW_COUNT && i < memory->copied; i++)
+        if (memory->starts[i] == address - offset)
+            return memory->windows[i] + offset;
+    return copy_windows(memory, &address, 1) ? memory->windows[(memory->copied - 1) % WINDOW_COUNT] + offset : NULL;
 }
 
 /* A string that is not shorter than `limit` fails with `too_long`. */
-static const char *read_string(struct arena *arena, struct window *window, uint64_t address, size_t limit, int too_long)
+static const char *read_string(struct arena *arena, struct memory *memory, uint64_t address, size_t limit, int too_long)
 {
     LIST(char) text = {0};
     for (;;) {
         size_t size;
-        const char *bytes = look_at(window, address + text.count, &size);
+        const char *bytes = look_at(memory, address + text.count, &size);
         if (!bytes)
             return NULL;
         size_t length = strnlen(bytes, size);
@@ -62,11 +72,11 @@ static const char *read_string(struct arena *arena, struct window *window, uint6
 }
 
 /* Byte by byte, since nothing makes a program align its pointers. */
-static bool read_pointer(struct window *window, uint64_t address, size_t width, uint64_t *out)
+static bool read_pointer(struct memory *memory, uint64_t address, size_t width, uint64_t *out)
 {
     *out = 0;
     for (size_t i = 0, size; i < width; i++) {
-        const char *byte = look_at(window, address + i, &size);
+        const char *byte = look_at(memory, address + i, &size);
         if (!byte)
             return false;
         *out |= (uint64_t)(unsigned char)*byte << (8 * i);
@@ -74,21 +84,18 @@ static bool read_pointer(struct window *window, uint64_t address, size_t width, 
     return true;
 }
 
-static const char *const *read_argv(struct arena *arena, struct window *strings, uint64_t address, size_t width)
+static const char *const *read_argv(struct arena *arena, struct memory *memory, uint64_t address, size_t width)
 {
-    struct window pointers;
-    pointers.thread = strings->thread;
-    pointers.filled = false;
     LIST(const char *) argv = {0};
 
     for (size_t used = 0; address; address += width) {
         uint64_t pointer;
-        if (!read_pointer(&pointers, address, width, &pointer))
+        if (!read_pointer(memory, address, width, &pointer))
             return NULL;
         if (!pointer)
             break;
         size_t room = used < ARGUMENTS_LIMIT ? ARGUMENTS_LIMIT - used : 0;
-        const char *word = read_string(arena, strings, pointer, room, E2BIG);
+        const char *word = read_string(arena, memory, pointer, room, E2BIG);
         if (!word)
             return NULL;
         LIST_PUSH(arena, &argv, word);
@@ -119,12 +126,15 @@ bool arguments_read(struct arena *arena, pid_t thread, const struct seccomp_data
     size_t width = abi_of(call) & __AUDIT_ARCH_64BIT ? sizeof(uint64_t) : sizeof(uint32_t);
     /* A 64-bit program can make a 32-bit call, and the kernel then ignores the upper halves of its registers. */
     uint64_t mask = call->arch & __AUDIT_ARCH_64BIT ? UINT64_MAX : UINT32_MAX;
+    const uint64_t path = call->args[has_folder] & mask, argv = call->args[has_folder + 1] & mask;
 
-    struct window strings;
-    strings.thread = thread;
-    strings.filled = false;
+    struct memory memory; /* too large to zero for each exec */
+    memory.thread = thread;
+    memory.copied = 0;
+    if (!copy_windows(&memory, (const uint64_t[]){path, argv}, path / WINDOW_SIZE == argv / WINDOW_SIZE ? 1 : 2))
+        return false;
     out->folder = has_folder ? (int)call->args[0] : AT_FDCWD;
-    out->path = read_string(arena, &strings, call->args[has_folder] & mask, PATH_MAX, ENAMETOOLONG);
-    out->argv = out->path ? read_argv(arena, &strings, call->args[has_folder + 1] & mask, width) : NULL;
+    out->path = read_string(arena, &memory, path, PATH_MAX, ENAMETOOLONG);
+    out->argv = out->path ? read_argv(arena, &memory, argv, width) : NULL;
     return out->argv != NULL;
 }

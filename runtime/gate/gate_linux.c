@@ -12,15 +12,19 @@
 #include "system/stamp.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 /* Linux 6.6: wakes each side on the other's core, which saves most of the cost of a round trip. */
 #ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
 #define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP (1UL << 0)
 #endif
+
+enum { TURN_NS = 100 * 1000 };
 
 const bool gate_is_supported = true;
 
@@ -225,6 +229,25 @@ static void on_exec(void *context, short events)
     }
 }
 
+/* From Linux 6.12 a process that asks for short turns gets them sooner, though no more time in all. So an exec does not
+ * wait behind a compiler, and the process that it wakes does not push the supervisor aside before it sleeps again. */
+static void ask_for_short_turns(void)
+{
+    /* struct sched_attr, which most libcs lack, in its first version. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0};
+
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = TURN_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 struct gate *gate_open(struct supervisor *supervisor, int listener, const struct gate_settings *settings)
 {
     struct gate *gate = malloc(sizeof *gate);
@@ -239,6 +262,7 @@ struct gate *gate_open(struct supervisor *supervisor, int listener, const struct
         .stage = stamp_of(settings->stage),
     };
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+    ask_for_short_turns();
     loop_add(&supervisor->loop, &gate->source);
     return gate;
 }
