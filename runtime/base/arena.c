@@ -19,6 +19,9 @@ enum { BLOCK_SIZE = 0 };
 enum { BLOCK_SIZE = 32 * 1024 };
 #endif
 
+/* Most arenas are small and brief, such as the one for each exec, and a block is zeroed as a whole. */
+enum { FIRST_BLOCK_SIZE = 4 * 1024 };
+
 struct arena_block {
     struct arena_block *next;
     max_align_t data[];
@@ -52,8 +55,8 @@ void *arena_alloc(struct arena *arena, size_t count, size_t item_size)
 
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (size >= arena->left) {
-        arena->next = add_block(arena, BLOCK_SIZE);
-        arena->left = BLOCK_SIZE;
+        arena->left = !arena->blocks && size < FIRST_BLOCK_SIZE ? FIRST_BLOCK_SIZE : BLOCK_SIZE;
+        arena->next = add_block(arena, arena->left);
     }
     char *result = arena->next;
     arena->next += size;
