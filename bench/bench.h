@@ -99,5 +99,6 @@ void bench_scaling(const struct bench *bench);
 void bench_shim(const struct bench *bench);
 void bench_gate(const struct bench *bench);
 void bench_memory(const struct bench *bench);
+void bench_build(const struct bench *bench);
 
 #endif

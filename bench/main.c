@@ -26,6 +26,7 @@ static const struct topic {
     {"sandbox", bench_sandbox, false},
     {"audit", bench_audit, true},
     {"memory", bench_memory, true},
+    {"build", bench_build, true},
 };
 
 static const char *scratch_folder;

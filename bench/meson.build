@@ -8,6 +8,8 @@ bench_topics = files(
 )
 
 executable('only-exec', 'only_exec.c', link_args: shim_is_static ? ['-static'] : [])
+# The same, started as the shim is. Where that is without libc, the baseline above has more to do than the shim.
+executable('only-exec-bare', kwargs: shim + {'sources': [shim_runtime, files('only_exec.c')]})
 executable('repeat', 'repeat.c')
 
 hyperscan = dependency('libhs', required: get_option('hyperscan'), include_type: 'system')
@@ -16,6 +18,10 @@ executable(
   'bench',
   bench_topics,
   files('engine.c', 'main.c', 'measure.c', 'report.c', 'workload.c'),
-  c_args: ['-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()), hyperscan.found() ? '-DHAVE_HYPERSCAN' : []],
+  c_args: [
+    '-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()),
+    '-DSOURCE_FOLDER="@0@"'.format(meson.project_source_root()),
+    hyperscan.found() ? '-DHAVE_HYPERSCAN' : [],
+  ],
   dependencies: [audit, base, engine, hyperscan, jansson, system, sandbox],
 )

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* The loop runs in short turns, since the machine's speed drifts in the time that 1,500 execs take. */
-enum { LOOP_EXECS = 150, LOOP_ROUNDS = 50, MEMORY_EXECS = 100000, MEMORY_STEP = 1000 };
+enum { LOOP_EXECS = 150, LOOP_ROUNDS = 50, BUILD_ROUNDS = 3, MEMORY_EXECS = 100000, MEMORY_STEP = 1000 };
 
 /* A running bench/repeat, perhaps under a wrap. */
 struct repeater {
@@ -56,7 +56,7 @@ static void repeat(void *context)
     const struct repeater *repeater = context;
     char byte = 0;
     if (write(repeater->requests, &byte, 1) != 1 || read(repeater->replies, &byte, 1) != 1)
-        bench_fail("a command failed under polrt wrap; the policy must allow `:`, `true` and bench/repeat");
+        bench_fail("a command failed under polrt wrap; the policy must allow `:`, `true`, ninja and bench/repeat");
 }
 
 static void stop(struct repeater repeater)
@@ -76,10 +76,19 @@ static void race(const struct bench *bench, const char *name, struct repeater ou
     stop(baseline);
 }
 
-static void race_shim(const struct bench *bench, const char *name, const char *option, double at_most)
+static void race_shim(const struct bench *bench, const char *name, const char *option, const char *baseline,
+                      double at_most)
 {
     race(bench, name, start(bench, WORDS(option), 1, WORDS("$SHELL", "-c", ":")),
-         start(bench, NULL, 1, WORDS(bench_program(bench, "bench/only-exec"), "-c", ":")), 2000, at_most);
+         start(bench, NULL, 1, WORDS(bench_program(bench, baseline), "-c", ":")), 2000, at_most);
+}
+
+static bool has_gate(const struct bench *bench, const char *name)
+{
+    if (access("/proc/self/status", R_OK) == 0)
+        return true;
+    bench_skip(bench, name, "only Linux has the exec gate");
+    return false;
 }
 
 static double resident_megabytes(const struct bench *bench, pid_t pid)
@@ -114,16 +123,16 @@ static void measure_memory(const struct bench *bench)
 
 void bench_shim(const struct bench *bench)
 {
-    race_shim(bench, "$SHELL -c : with --no-gate, beside a bare exec of bash", "--no-gate", 1.15);
+    race_shim(bench, "$SHELL -c : with --no-gate, beside a shim that checks nothing", "--no-gate", "bench/only-exec",
+              1.15);
+    race_shim(bench, "the same, beside one that is linked as ours is", "--no-gate", "bench/only-exec-bare", 0);
 }
 
 void bench_gate(const struct bench *bench)
 {
-    if (access("/proc/self/status", R_OK) != 0) {
-        bench_skip(bench, "the exec gate", "only Linux has one");
+    if (!has_gate(bench, "the exec gate"))
         return;
-    }
-    race_shim(bench, "$SHELL -c : under the gate, beside a bare exec of bash", "--", 1.15);
+    race_shim(bench, "$SHELL -c : under the gate, beside a shim that checks nothing", "--", "bench/only-exec", 1.15);
 
     int execs = bench->quick ? 10 : LOOP_EXECS;
     const char *loop = arena_printf(bench->arena, "for ((i = 0; i < %d; i++)); do /bin/true || exit; done\n", execs);
@@ -134,8 +143,20 @@ void bench_gate(const struct bench *bench)
 
 void bench_memory(const struct bench *bench)
 {
-    if (access("/proc/self/status", R_OK) == 0)
+    if (has_gate(bench, "supervisor's memory"))
         measure_memory(bench);
-    else
-        bench_skip(bench, "supervisor's memory", "it is read from Linux's /proc");
+}
+
+void bench_build(const struct bench *bench)
+{
+    static const char name[] = "a parallel build of this project, under the gate, beside bare";
+    if (!has_gate(bench, name))
+        return;
+
+    setenv("CCACHE_DISABLE", "1", 1);
+    bench_run_process(&(struct process){.argv = WORDS("meson", "setup", "built", SOURCE_FOLDER)});
+    const char *line = arena_printf(bench->arena, "{ ninja -C built -t clean && ninja -C built %s; } > /dev/null",
+                                    bench->quick ? "polrt-shim" : "polc polrt polrt-shim");
+    const char *const *command = WORDS("/bin/bash", "-c", line);
+    race(bench, name, start(bench, WORDS("--"), 1, command), start(bench, NULL, 1, command), BUILD_ROUNDS, 0);
 }

@@ -11,10 +11,10 @@ shim_is_bare = (
   and get_option('b_pgo') == 'off'
 )
 
-shim = {'sources': files('shim.c'), 'include_directories': runtime_include}
+shim_runtime = shim_is_bare ? files('bare_x86_64.c') : []
+shim = {'sources': [shim_runtime, files('shim.c')], 'include_directories': runtime_include}
 if shim_is_bare
   shim += {
-    'sources': files('bare_x86_64.c', 'shim.c'),
     # Without _GNU_SOURCE, connect has its POSIX type.
     'c_args': [
       '-U_FORTIFY_SOURCE',
