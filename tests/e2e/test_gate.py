@@ -154,6 +154,24 @@ def test_only_the_agents_own_lines_meet_the_default(world, channel):
         assert wrap.finish() == "polrt: 4 calls evaluated, 2 denied, 0 logged"
 
 
+@pytest.mark.parametrize(
+    "grant, stop",
+    [
+        ({"command_matches": ["tool status"]}, {"command_matches": ["tool *", "wipe *"]}),
+        ({"command": {"program": "tool", "operands": "status"}}, {"command": [{"program": "tool"}, {"program": "wipe"}]}),
+    ],
+    ids=["globs", "conditions"],
+)
+def test_a_grant_before_a_deny_holds_for_the_exec_too(world, grant, stop):
+    rules = [{"action": "allow", "when": grant}, {"action": "deny", "when": stop}]
+    world.policy({"default_action": "allow", "policies": [{"name": "p", "rules": rules}]})
+    tool, wipe = world.stub("tool"), world.stub("wipe")
+    world.write("script", "tool status; tool push; exec -a tool wipe status")
+    with wrapped(world) as wrap:
+        assert wrap.line("tool status").status == 0 and wrap.line("bash script").status == 126
+    assert tool.calls == ["status", "status"] and not wipe.ran
+
+
 def test_a_background_job_still_belongs_to_its_line(world):
     world.policy(DENY_BY_DEFAULT)
     world.stub("build", "until [ -e go ]; do sleep 0.01; done; sh -c 'touch made'")

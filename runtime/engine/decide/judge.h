@@ -53,6 +53,7 @@ struct judge {
     hit_list ambient;                               /* of the call's path and URL */
     struct ruling verdict;                          /* so far */
     bool line_is_broken;
+    uint32_t heard_after, heard_until; /* the serials of an execve's first reading, during its second */
     struct text quiet; /* text that is known to hold no inner literal, so that no slice of it need be scanned */
 };
 

@@ -239,6 +239,7 @@ void judge_line(struct judge *judge, struct text line)
 void judge_execve(struct judge *judge)
 {
     const char *const *argv = judge->call.argv, *executable = judge->call.executable;
+    uint32_t serial = judge->scratch->serial;
     size_t count = 0;
 
     while (argv[count])
@@ -254,5 +255,9 @@ void judge_execve(struct judge *judge)
     memcpy(real, argv, (count + 1) * sizeof *real);
     real[0] = executable;
     real[count ? count : 1] = NULL;
+
+    /* No grant fits the file's full path, so a pattern that an earlier grant has answered must not be heard again. */
+    judge->heard_after = serial;
+    judge->heard_until = judge->scratch->serial;
     judge_parsed(judge, shell_from_argv(judge->scratch, real), true);
 }

@@ -135,8 +135,10 @@ static void mark_echoes(struct judge *judge, struct subject *subject)
     for (size_t i = 0; i < subject->hits.count; i++) {
         struct hit *hit = &subject->hits.items[i];
         const struct blob_pattern *pattern = hit_pattern(judge, hit);
-        hit->echoed |= marks[hit->pattern].matched > subject->serial && pattern_stops(judge, pattern) &&
-                       pattern_is_on_text(pattern);
+        uint32_t matched = marks[hit->pattern].matched;
+        bool heard = matched > judge->heard_after && matched <= judge->heard_until;
+        hit->echoed |=
+            (heard || (matched > subject->serial && pattern_is_on_text(pattern))) && pattern_stops(judge, pattern);
         if (hit->echoed && pattern_is_exception(pattern) && subject->is_list)
             hit->flaw = "it fits one command of the line";
     }
