@@ -86,7 +86,8 @@ static const char *judge(CURL *curl, CURLcode result, struct exchange *exchange)
     case CURLE_OK:
         if (status == 200 || (exchange->json && status / 100 == 2))
             return NULL;
-        return arena_printf(arena, "the server answered with status %ld", status);
+        return arena_printf(arena, "the server answered with status %ld%s", status,
+                            status / 100 == 3 && !exchange->max_redirects ? ", and no redirect is followed" : "");
     case CURLE_OPERATION_TIMEDOUT:
         return arena_printf(arena, "timed out after %g seconds", (double)exchange->timeout_ms / 1000);
     case CURLE_TOO_MANY_REDIRECTS:
@@ -132,8 +133,8 @@ int main(void)
     }
     const char *error = perform(&exchange);
     if (error)
-        fputs(error, stdout);
-    else if (exchange.body.count > 0)
+        printf("-%zu\n%s", strlen(error), error);
+    else if (printf("+%zu\n", exchange.body.count) > 0 && exchange.body.count > 0)
         fwrite(exchange.body.items, 1, exchange.body.count, stdout);
     return fflush(stdout) != 0 || ferror(stdout) || error ? 1 : 0;
 }

@@ -1,26 +1,24 @@
-/* The helper gets the request as JSON on its standard input. It answers on its standard output, with the body if it
- * exits 0 and with the cause otherwise. */
+/* The helper gets the request as JSON on its standard input. It answers on its standard output: + before a body or -
+ * before a cause, its size, a newline, and the bytes. Its exit status is not needed, since another may reap it. */
 #include "http/http.h"
 
 #include "base/cleanup.h"
-#include "base/files.h"
 #include "system/process.h"
 
 #include <fcntl.h>
 #include <jansson.h>
+#include <poll.h>
+#include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #define HELPER_NAME "polc-http"
 
-enum { MAX_CAUSE_BYTES = 4096 };
-
-static struct http_response failure(const char *error)
-{
-    return (struct http_response){.error = error};
-}
+/* The helper keeps the time limit. This is for one that is stuck. */
+enum { GRACE_MS = 500 };
 
 /* In the build folder it is beside the running program, and once installed it is in libexec. */
 static char *find_helper(struct arena *arena)
@@ -33,65 +31,160 @@ static char *find_helper(struct arena *arena)
     return access(beside, X_OK) == 0 ? beside : arena_printf(arena, "%s/" LIBEXEC_FROM_BIN "/" HELPER_NAME, folder);
 }
 
+/* Returns 0 or an errno. A POST is not to be cut short by Ctrl-C, nor to hold open a pipe that someone waits on. */
+static int spawn(char *path, int channel, bool apart, pid_t *pid)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none;
+
+    sigemptyset(&none);
+    if (posix_spawn_file_actions_init(&actions) != 0 || posix_spawnattr_init(&attributes) != 0 ||
+        posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO) != 0 ||
+        posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO) != 0 ||
+        (apart && posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0) != 0))
+        arena_out_of_memory();
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes,
+                             apart ? POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSIGMASK);
+
+    int error = posix_spawn(pid, path, &actions, &attributes, (char *[]){path, NULL}, process_environment());
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
 /* Returns 0 or an errno. */
-static int start_helper(char *path, int *channel, pid_t *pid)
+static int start_helper(char *path, struct http_exchange *exchange)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0)
         return errno;
     AUTO_FD int theirs = pair[1];
-    *channel = pair[0];
-    if (fcntl(*channel, F_SETFD, FD_CLOEXEC) != 0)
+    exchange->fd = pair[0];
+    if (fcntl(exchange->fd, F_SETFD, FD_CLOEXEC) != 0)
         return errno;
-
-    posix_spawn_file_actions_t actions;
-    if (posix_spawn_file_actions_init(&actions) != 0 ||
-        posix_spawn_file_actions_adddup2(&actions, theirs, STDIN_FILENO) != 0 ||
-        posix_spawn_file_actions_adddup2(&actions, theirs, STDOUT_FILENO) != 0)
-        arena_out_of_memory();
-    int error = posix_spawn(pid, path, &actions, NULL, (char *[]){path, NULL}, process_environment());
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
+    return spawn(path, theirs, exchange->request.json != NULL, &exchange->helper);
 }
 
-/* A helper that dies early must not take its caller with it by SIGPIPE. */
-static int send_part(const char *bytes, size_t size, void *channel)
+/* If the helper has ended and another has reaped it, its number may be someone else's. */
+static void end_helper(const struct http_exchange *exchange)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t sent = send(*(int *)channel, bytes + done, size - done, MSG_NOSIGNAL);
+    if (waitpid(exchange->helper, NULL, WNOHANG) != 0)
+        return;
+    kill(exchange->helper, SIGKILL);
+    while (waitpid(exchange->helper, NULL, 0) < 0 && errno == EINTR)
+        continue;
+}
+
+static void end_with(struct http_exchange *exchange, struct http_response response)
+{
+    cleanup_fd(&exchange->fd);
+    exchange->fd = -1;
+    exchange->response = response;
+}
+
+static void fail(struct http_exchange *exchange, const char *error)
+{
+    end_with(exchange, (struct http_response){.error = error});
+}
+
+/* A helper that dies early must not take its caller with it by SIGPIPE. Its silence tells of that. */
+static void send_more(struct http_exchange *exchange, int flags)
+{
+    while (exchange->unsent_size > 0) {
+        ssize_t sent = send(exchange->fd, exchange->unsent, exchange->unsent_size, flags | MSG_NOSIGNAL);
+        if (sent < 0 && errno == EAGAIN)
+            return;
         if (sent < 0 && errno != EINTR)
-            return -1;
-        done += sent < 0 ? 0 : (size_t)sent;
+            break;
+        exchange->unsent += sent < 0 ? 0 : sent;
+        exchange->unsent_size -= sent < 0 ? 0 : (size_t)sent;
     }
-    return 0;
+    shutdown(exchange->fd, SHUT_WR);
+    exchange->events = POLLIN;
+}
+
+bool http_start(struct arena *arena, const struct http_request *request, struct http_exchange *exchange)
+{
+    *exchange = (struct http_exchange){.fd = -1,
+                                       .events = POLLOUT,
+                                       .patience_ms = request->timeout_ms + GRACE_MS,
+                                       .arena = arena,
+                                       .request = *request};
+    json_auto_t *message = json_pack("{ss ss* sI sI sI}", "url", request->url, "json", request->json, "timeout_ms",
+                                     (json_int_t)request->timeout_ms, "max_bytes", (json_int_t)request->max_bytes,
+                                     "max_redirects", (json_int_t)request->max_redirects);
+    if (!message) {
+        fail(exchange, "the request is not UTF-8");
+        return false;
+    }
+    exchange->unsent_size = json_dumpb(message, NULL, 0, JSON_COMPACT);
+    char *text = arena_alloc(arena, exchange->unsent_size, 1);
+    json_dumpb(message, text, exchange->unsent_size, JSON_COMPACT);
+    exchange->unsent = text;
+
+    char *helper = find_helper(arena);
+    int error = helper ? start_helper(helper, exchange) : ENOENT;
+    if (error != 0) {
+        fail(exchange, arena_printf(arena, "cannot run %s: %s", helper ? helper : HELPER_NAME, strerror(error)));
+        return false;
+    }
+    send_more(exchange, MSG_DONTWAIT);
+    return true;
+}
+
+static struct http_response read_answer(const char *heard, size_t size)
+{
+    char *end = NULL;
+    size_t stated = size > 0 ? strtoul(heard + 1, &end, 10) : 0;
+
+    if (!end || *end != '\n' || stated != size - (size_t)(end + 1 - heard))
+        return (struct http_response){.error = HELPER_NAME " ended without an answer"};
+    if (heard[0] != '+')
+        return (struct http_response){.error = end + 1};
+    return (struct http_response){.body = end + 1, .size = stated};
+}
+
+bool http_advance(struct http_exchange *exchange)
+{
+    if (exchange->events == POLLOUT)
+        send_more(exchange, MSG_DONTWAIT);
+    for (;;) {
+        LIST_RESERVE(exchange->arena, &exchange->heard, 4096);
+        size_t room = exchange->heard.capacity - exchange->heard.count - 1;
+        ssize_t got = recv(exchange->fd, exchange->heard.items + exchange->heard.count, room, MSG_DONTWAIT);
+        if (got < 0 && (errno == EAGAIN || errno == EINTR))
+            return false;
+        if (got <= 0)
+            break;
+        exchange->heard.count += (size_t)got;
+    }
+    end_helper(exchange);
+    end_with(exchange, read_answer(exchange->heard.items, exchange->heard.count));
+    return true;
+}
+
+void http_give_up(struct http_exchange *exchange)
+{
+    end_helper(exchange);
+    fail(exchange, arena_printf(exchange->arena, "timed out after %g seconds", exchange->request.timeout_ms / 1000.0));
+}
+
+void http_leave(struct http_exchange *exchange)
+{
+    send_more(exchange, 0);
+    fail(exchange, "nobody waited for the answer");
 }
 
 struct http_response http_send(struct arena *arena, const struct http_request *request)
 {
-    json_auto_t *message = json_pack("{ss ss* sI sI sI}", "url", request->url, "json", request->json, "timeout_ms",
-                                     (json_int_t)request->timeout_ms, "max_bytes", (json_int_t)request->max_bytes,
-                                     "max_redirects", (json_int_t)request->max_redirects);
-    if (!message)
-        return failure("the request is not UTF-8");
+    struct http_exchange exchange;
+    if (!http_start(arena, request, &exchange))
+        return exchange.response;
 
-    AUTO_FD int channel = -1;
-    pid_t pid = 0;
-    char *helper = find_helper(arena);
-    int error = helper ? start_helper(helper, &channel, &pid) : ENOENT;
-    if (error != 0)
-        return failure(arena_printf(arena, "cannot run %s: %s", helper ? helper : HELPER_NAME, strerror(error)));
-
-    json_dump_callback(message, send_part, &channel, JSON_COMPACT); /* a failure shows in the exit status */
-    shutdown(channel, SHUT_WR);
-    struct http_response response = {0};
-    response.body = file_read_fd(arena, channel, (size_t)request->max_bytes + MAX_CAUSE_BYTES, &response.size);
-    if (!response.body)
-        response = failure(arena_printf(arena, "cannot hear from " HELPER_NAME ": %s", strerror(errno)));
-    int status = -1;
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        continue;
-
-    if (response.error || status == 0)
-        return response;
-    return failure(WIFEXITED(status) && response.size > 0 ? response.body : HELPER_NAME " ended without an answer");
+    while (exchange.fd >= 0 && !http_advance(&exchange))
+        if (poll(&(struct pollfd){.fd = exchange.fd, .events = exchange.events}, 1, (int)exchange.patience_ms) == 0)
+            http_give_up(&exchange);
+    return exchange.response;
 }

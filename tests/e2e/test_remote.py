@@ -269,6 +269,6 @@ def test_the_helper_posts_json_and_follows_no_redirect(world):
 
     with serving() as plain:
         plain.routes.update({"/hook": reply(201, b"fine"), "/moved": reply(307, Location="/hook")})
-        assert post("/hook", 0) == "fine" and "status 307" in post("/moved", 1)
+        assert post("/hook", 0) == "+4\nfine" and "status 307" in post("/moved", 1)
     assert [request.body for request in plain.requests] == [b'{"a":1}'] * 2
     assert plain.requests[0].headers["Content-Type"] == "application/json"
