@@ -9,6 +9,7 @@ subdir('sandbox')
 subdir('http')
 subdir('cli')
 subdir('policy')
+subdir('enforce')
 subdir('supervisor')
 subdir('gate')
 subdir('wrap')
@@ -19,6 +20,7 @@ programs += {
     'dependencies': [
       audit,
       cli,
+      enforce,
       eval_input,
       policy_loader,
       wrap,

@@ -68,6 +68,15 @@ static const char *find_argument(const struct polrt_call *call, const char *give
     return given;
 }
 
+const char *audit_call_text(struct arena *arena, const struct polrt_call *call)
+{
+    if (call->argv)
+        return quote_arguments(arena, call->argv);
+    const char *text = find_argument(call, call->command, "command", "cmd");
+    text = text ? text : find_argument(call, call->path, "file_path", "path");
+    return text ? text : find_argument(call, call->url, "url", "url");
+}
+
 /* Only if the redacted command spells it so: with quotes removed or variables filled in, a secret may pass unseen. */
 static const char *part_at_fault(struct arena *arena, const struct polrt_verdict *verdict, const char *command)
 {

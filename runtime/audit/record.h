@@ -12,6 +12,9 @@ enum { AUDIT_COMMAND_LIMIT = 256 * 1024 };
 /* All but the version, time and link, without braces. Each text is redacted and then cut to `limit` at most. */
 char *audit_record_members(struct arena *arena, const struct audit_record *record, size_t limit);
 
+/* What a call is about, not yet redacted: its command, else its path, else its URL, else NULL. */
+const char *audit_call_text(struct arena *arena, const struct polrt_call *call);
+
 /* Compact, and printable ASCII throughout, so that it is safe on a terminal. */
 char *audit_json_text(struct arena *arena, const json_t *value);
 

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <getopt.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 static void __attribute__((format(printf, 1, 0))) print_error(const char *format, va_list args)
@@ -55,4 +56,17 @@ const char *cli_read_answer(struct arena *arena)
     while (line.count > 0 && isspace((unsigned char)line.items[line.count - 1]))
         line.count--;
     return arena_copy(arena, line.items, line.count);
+}
+
+bool cli_has_user(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+bool cli_confirm(const char *question)
+{
+    AUTO_ARENA struct arena arena = {0};
+    fprintf(stderr, "%s [y/N] ", question);
+    const char *answer = cli_read_answer(&arena);
+    return answer && (strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0);
 }

@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
+
 enum {
     CLI_FAILURE = 1,
     CLI_WRONG_CALL = 2,
@@ -21,5 +23,11 @@ int cli_wrong_option(const char *command, int found, char *const *argv);
 
 /* One line from stdin without the blanks around it, or NULL at the end. Nothing after that line is read. */
 const char *cli_read_answer(struct arena *arena);
+
+/* Whether a person at a terminal can be asked. */
+bool cli_has_user(void);
+
+/* Asks "QUESTION [y/N] " on stderr. */
+bool cli_confirm(const char *question);
 
 #endif

@@ -10,6 +10,7 @@ eval_input = declare_dependency(
 
 # main, and a file for each subcommand.
 polrt_sources = files(
+  'accept.c',
   'approvals.c',
   'audit.c',
   'doctor.c',

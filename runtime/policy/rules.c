@@ -13,6 +13,7 @@ struct rules_choice rules_choose(struct arena *arena, const char *named, const c
         .policy = policy ? policy : DEFAULT_POLICY,
         .named = named != NULL,
         .floor = config ? arena_printf(arena, "%s/policy.yml", config) : NULL,
+        .root = root,
     };
 }
 
@@ -28,7 +29,7 @@ bool rules_load(const struct rules_choice *choice, struct policy_options options
     struct policy_options for_project = options;
     for_project.yaml_only = !choice->named;
 
-    *out = (struct rules){0};
+    *out = (struct rules){.choice = *choice};
     if (policy_load(choice->policy, for_project, &out->project) &&
         (!is_present(choice->floor) || policy_load(choice->floor, options, &out->floor)))
         return true;
@@ -40,6 +41,11 @@ void rules_unload(struct rules *rules)
 {
     policy_unload(&rules->project);
     policy_unload(&rules->floor);
+}
+
+const polrt_policy *rules_policy(const struct rules *rules, enum rules_layer layer)
+{
+    return layer == RULES_FLOOR ? rules->floor.policy : rules->project.policy;
 }
 
 static uint32_t features_for(const polrt_policy *policy, const char *tool)
@@ -80,15 +86,23 @@ static const struct polrt_verdict *decide(const polrt_policy *policy, polrt_scra
     return polrt_decide(policy, *scratch, call);
 }
 
-const struct polrt_verdict *rules_decide(const struct rules *rules, struct rules_scratch *scratch,
-                                         const struct polrt_call *call)
+const struct polrt_verdict *rules_decide_by(const struct rules *rules, enum rules_layer layer,
+                                            struct rules_scratch *scratch, const struct polrt_call *call)
 {
-    const struct polrt_verdict *verdict = decide(rules->project.policy, &scratch->project, call);
+    if (layer == RULES_PROJECT)
+        return decide(rules->project.policy, &scratch->project, call);
     if (!rules->floor.policy)
-        return verdict;
+        return NULL;
 
     struct polrt_call for_floor = *call;
     for_floor.no_implied_default = true;
-    const struct polrt_verdict *floor = decide(rules->floor.policy, &scratch->floor, &for_floor);
-    return floor->decision > verdict->decision ? floor : verdict;
+    return decide(rules->floor.policy, &scratch->floor, &for_floor);
+}
+
+const struct polrt_verdict *rules_decide(const struct rules *rules, struct rules_scratch *scratch,
+                                         const struct polrt_call *call)
+{
+    const struct polrt_verdict *verdict = rules_decide_by(rules, RULES_PROJECT, scratch, call);
+    const struct polrt_verdict *floor = rules_decide_by(rules, RULES_FLOOR, scratch, call);
+    return floor && floor->decision > verdict->decision ? floor : verdict;
 }

@@ -4,6 +4,7 @@
 #include "base/display.h"
 #include "base/files.h"
 #include "base/places.h"
+#include "supervisor/outbound.h"
 #include "supervisor/server.h"
 #include "system/process.h"
 
@@ -259,6 +260,11 @@ static void announce(const struct approvals *approvals, const struct question *q
         approvals->supervisor->settings.approval_timeout_ms / 1000, question->id, question->id);
     if (request->channel->tell(request, text))
         fputs(text, stderr);
+
+    struct supervisor *supervisor = approvals->supervisor;
+    outbound_notify(supervisor, &(struct notice){&request->call, &request->verdict, .approval_id = question->id,
+                                                 .approval_ms = supervisor->settings.approval_timeout_ms});
+    outbound_dispatch(supervisor);
 }
 
 void approvals_ask(struct approvals *approvals, struct request *request)

@@ -13,26 +13,26 @@ enum { MOST_READINGS = 3 };
 struct trial {
     struct supervisor *supervisor;
     struct request *request;
-    struct polrt_call readings[MOST_READINGS];
+    struct polrt_call *readings; /* in the request's arena */
     size_t reading_count;
 };
 
 /* An exec belongs to its command line, and so counts the calls that came before that line. */
-static uint32_t count_calls(void *context, const char *tool, uint64_t window_ms)
+static uint64_t line_stamp(void *context)
 {
     const struct trial *trial = context;
-    struct supervisor *supervisor = trial->supervisor;
-    uint64_t all = supervisor->counts.evaluated, earlier = all;
-    if (strcmp(tool, "exec") != 0)
-        return 0;
+    uint64_t stamp = 0;
     if (trial->request->kind == REQUEST_EXEC)
-        lineage_has_line(&supervisor->lineage, trial->request->pid, true, &earlier);
+        lineage_has_line(&trial->supervisor->lineage, trial->request->pid, true, &stamp);
+    return stamp;
+}
 
-    int64_t since = loop_now() - (int64_t)window_ms;
-    uint32_t count = 0;
-    for (uint64_t i = earlier; i > 0 && all - i < SUPERVISOR_CALLS_KEPT; i--)
-        count += supervisor->call_times[(i - 1) % SUPERVISOR_CALLS_KEPT] > since;
-    return count;
+/* An agent's lines all descend from the line that launched it, and gain nothing by that. */
+static bool descends_from(void *context, uint64_t stamp)
+{
+    const struct trial *trial = context;
+    return trial->request->kind == REQUEST_EXEC &&
+           lineage_has_stamp(&trial->supervisor->lineage, trial->request->pid, stamp);
 }
 
 static void note_step(void *context, const struct polrt_trace *step)
@@ -78,8 +78,6 @@ static void add_reading(struct trial *trial, const char *const *argv, const char
     *call = trial->request->call;
     call->argv = argv ? without_prompt(trial, argv) : NULL;
     call->executable = executable;
-    call->count_calls = count_calls;
-    call->context = trial;
 }
 
 /* Whether this line is the one that starts the agent: polrt wrap -- sh -c AGENT, or npx AGENT. */
@@ -96,8 +94,8 @@ static bool launches_agent(const struct supervisor *supervisor, pid_t pid)
  * What tells them apart is that agents run bash or $SHELL, and other programs run sh. */
 static bool is_nested(struct supervisor *supervisor, pid_t pid, const char *shell)
 {
-    uint64_t calls;
-    return lineage_has_line(&supervisor->lineage, pid, strcmp(words_base_name(shell), "sh") == 0, &calls);
+    uint64_t stamp;
+    return lineage_has_line(&supervisor->lineage, pid, strcmp(words_base_name(shell), "sh") == 0, &stamp);
 }
 
 static void describe_setting(const struct supervisor *supervisor, const struct execution *execution,
@@ -116,6 +114,7 @@ static void describe(struct trial *trial, const struct execution *execution)
     struct request *request = trial->request;
     struct polrt_call *call = &request->call;
     describe_setting(supervisor, execution, call);
+    trial->readings = ARENA_NEW(&request->arena, struct polrt_call, MOST_READINGS);
 
     const char *line = execution->shell_argv ? shell_line(execution->executable, execution->shell_argv) : NULL;
     if (line && !is_nested(supervisor, request->pid, execution->path)) {
@@ -137,38 +136,32 @@ static void describe(struct trial *trial, const struct execution *execution)
         add_reading(trial, execution->interpreter_argv, execution->interpreter);
 }
 
-static void decide(struct trial *trial)
+static void decide(struct trial *trial, struct judgement_case heard)
 {
     struct supervisor *supervisor = trial->supervisor;
-    for (size_t i = 0; i < trial->reading_count; i++) {
-        const struct polrt_verdict *verdict =
-            rules_decide(supervisor->rules, &supervisor->scratch, &trial->readings[i]);
-        if (i == 0 || verdict->decision > trial->request->verdict.decision)
-            request_set_verdict(trial->request, verdict);
-    }
-}
+    struct request *request = trial->request;
 
-/* A verdict names one rule and one command, and a line may have several. */
-static void gather_findings(struct trial *trial)
-{
-    struct supervisor *supervisor = trial->supervisor;
-    request_add_finding(trial->request, &trial->request->verdict, true);
-    for (size_t i = 0; i < trial->reading_count; i++) {
-        trial->readings[i].trace = note_step;
-        rules_decide(supervisor->rules, &supervisor->scratch, &trial->readings[i]);
-    }
+    heard.monitor = supervisor->settings.monitor;
+    heard.line_stamp = line_stamp;
+    heard.descends_from = descends_from;
+    heard.trace = note_step;
+    heard.context = trial;
+    judgement_make(&request->arena, supervisor->rules, &supervisor->scratch, &heard, &request->judgement);
+    request_take_verdict(request, &request->judgement.verdict, request->judgement.call);
+    request_add_finding(request, &request->verdict, true);
 }
 
 static bool is_unremarkable(const struct request *request)
 {
-    return request->kind == REQUEST_EXEC && request->verdict.decision == POLRT_ALLOW;
+    return request->kind == REQUEST_EXEC && request->verdict.decision == POLRT_ALLOW &&
+           request->judgement.claims.count == 0;
 }
 
 bool judge_is_harmless(struct supervisor *supervisor, struct request *request, const struct execution *execution)
 {
     struct trial trial = {.supervisor = supervisor, .request = request};
     describe(&trial, execution);
-    decide(&trial);
+    decide(&trial, (struct judgement_case){trial.readings, trial.reading_count, .rehearsal = true});
     return is_unremarkable(request);
 }
 
@@ -202,24 +195,46 @@ void judge_execution(struct supervisor *supervisor, struct request *request, con
     struct trial trial = {.supervisor = supervisor, .request = request};
     describe(&trial, execution);
     reloader_check(supervisor->reloader, request->kind != REQUEST_EXEC);
-    decide(&trial);
+    bool repeated = lineage_just_refused(&supervisor->lineage, request);
+    decide(&trial, (struct judgement_case){trial.readings, trial.reading_count,
+                                           .uncounted = repeated || request->kind == REQUEST_EXEC});
 
     enum polrt_decision decision = request->verdict.decision;
     if (is_unremarkable(request)) {
         answer_unrecorded(request, true);
         return;
     }
-    if (decision >= POLRT_ASK && lineage_just_refused(&supervisor->lineage, request)) {
+    if (decision >= POLRT_ASK && repeated) {
+        judgement_undo(&request->judgement);
         answer_unrecorded(request, false);
         return;
     }
-    if (decision == POLRT_ASK || (decision > POLRT_ASK && supervisor->settings.monitor)) {
-        gather_findings(&trial);
-        if (lineage_covers(&supervisor->lineage, request)) {
-            lineage_remember(&supervisor->lineage, request, true, supervisor->counts.evaluated);
-            answer_unrecorded(request, true);
-            return;
-        }
+    if ((decision == POLRT_ASK || (decision > POLRT_ASK && supervisor->settings.monitor)) &&
+        lineage_covers(&supervisor->lineage, request)) {
+        lineage_remember(&supervisor->lineage, request, true);
+        answer_unrecorded(request, true);
+        return;
     }
+    supervisor_settle(supervisor, request);
+}
+
+void judge_calls(struct supervisor *supervisor, struct request *request, const struct polrt_call *calls, size_t count)
+{
+    const struct polrt_verdict given = request->verdict;
+    const struct polrt_call given_call = request->call;
+
+    if (supervisor->reloader)
+        reloader_check(supervisor->reloader, true);
+    request->parts = calls;
+    request->call = calls[0];
+    decide(&(struct trial){.supervisor = supervisor, .request = request},
+           (struct judgement_case){.calls = calls, .call_count = count});
+    if (given.decision > request->verdict.decision) {
+        request->verdict = given;
+        request->call = given_call.tool ? given_call : calls[0];
+    }
+    if (given.decision > request->judgement.remaining.decision)
+        request->judgement.remaining = given;
+    request_add_finding(request, &given, true);
     supervisor_settle(supervisor, request);
 }

@@ -16,7 +16,7 @@ struct ancestor {
     pid_t pid;
     uint64_t started;
     enum request_kind kind;
-    uint64_t calls;
+    uint64_t stamp;
     int64_t refused_at;        /* 0 if it was allowed */
     struct audit_hash refused; /* of what it asked for */
 
@@ -72,7 +72,7 @@ void lineage_free(struct lineage *lineage)
     *lineage = (struct lineage){0};
 }
 
-void lineage_remember(struct lineage *lineage, struct request *request, bool allowed, uint64_t calls)
+void lineage_remember(struct lineage *lineage, struct request *request, bool allowed)
 {
     struct process_facts facts;
     if (request->pid <= 0 || !process_facts(request->pid, &facts))
@@ -81,7 +81,8 @@ void lineage_remember(struct lineage *lineage, struct request *request, bool all
         forget_the_ended(lineage);
     LIST_RESERVE(&lineage->arena, &lineage->known, 1);
     struct ancestor *ancestor = &lineage->known.items[lineage->known.count++];
-    *ancestor = (struct ancestor){.pid = request->pid, .started = facts.started, .kind = request->kind, .calls = calls};
+    *ancestor = (struct ancestor){
+        .pid = request->pid, .started = facts.started, .kind = request->kind, .stamp = request->judgement.stamp};
     if (!allowed) {
         ancestor->refused_at = loop_now();
         ancestor->refused = hash_text(request_text(request));
@@ -132,7 +133,7 @@ static bool is_in_family(const struct ancestor *ancestor, const struct family *f
     return false;
 }
 
-bool lineage_has_line(struct lineage *lineage, pid_t pid, bool launch_counts, uint64_t *calls)
+bool lineage_has_line(struct lineage *lineage, pid_t pid, bool launch_counts, uint64_t *stamp)
 {
     struct family family;
     trace_family(lineage, pid, &family);
@@ -141,10 +142,21 @@ bool lineage_has_line(struct lineage *lineage, pid_t pid, bool launch_counts, ui
         const struct ancestor *ancestor = &lineage->known.items[i];
         bool is_line = ancestor->kind == REQUEST_LINE || (ancestor->kind == REQUEST_LAUNCH_LINE && launch_counts);
         if (is_line && is_in_family(ancestor, &family)) {
-            *calls = ancestor->calls;
+            *stamp = ancestor->stamp;
             return true;
         }
     }
+    return false;
+}
+
+bool lineage_has_stamp(struct lineage *lineage, pid_t pid, uint64_t stamp)
+{
+    struct family family;
+    trace_family(lineage, pid, &family);
+
+    for (size_t i = 0; i < lineage->known.count; i++)
+        if (lineage->known.items[i].stamp == stamp && is_in_family(&lineage->known.items[i], &family))
+            return true;
     return false;
 }
 

@@ -13,12 +13,15 @@ struct lineage {
 
 void lineage_free(struct lineage *lineage);
 
-/* Notes how a request ended. `calls` is the number of calls that were counted before it. */
-void lineage_remember(struct lineage *lineage, struct request *request, bool allowed, uint64_t calls);
+/* Notes how a request ended. */
+void lineage_remember(struct lineage *lineage, struct request *request, bool allowed);
 
-/* Whether `pid` runs a command line that was judged, or descends from one that does. If so, gives that line's `calls`.
- * The line that launched the agent is one only if `launch_counts`. */
-bool lineage_has_line(struct lineage *lineage, pid_t pid, bool launch_counts, uint64_t *calls);
+/* Whether `pid` runs a command line that was judged, or descends from one that does. If so, gives its judgement's
+ * stamp. The line that launched the agent is one only if `launch_counts`. */
+bool lineage_has_line(struct lineage *lineage, pid_t pid, bool launch_counts, uint64_t *stamp);
+
+/* Whether `pid` is, or descends from, the process whose request was allowed with this stamp. */
+bool lineage_has_stamp(struct lineage *lineage, pid_t pid, uint64_t stamp);
 
 /* Whether all that would stop this request was already let through in one of its ancestors. */
 bool lineage_covers(struct lineage *lineage, struct request *request);

@@ -1,4 +1,4 @@
-supervisor_needs = [audit, policy_loader]
+supervisor_needs = [audit, enforce, policy_loader]
 supervisor_lib = static_library(
   'supervisor',
   files(
@@ -6,6 +6,7 @@ supervisor_lib = static_library(
     'judge.c',
     'lineage.c',
     'loop.c',
+    'outbound.c',
     'reload.c',
     'request.c',
     'server.c',

@@ -1,5 +1,6 @@
 #include "supervisor/request.h"
 
+#include "audit/record.h"
 #include "base/display.h"
 
 #include <string.h>
@@ -36,6 +37,13 @@ void request_set_verdict(struct request *request, const struct polrt_verdict *ve
     request->verdict.subject = keep(request, verdict->subject);
 }
 
+void request_take_verdict(struct request *request, const struct polrt_verdict *verdict, size_t call)
+{
+    request->verdict = *verdict;
+    if (request->parts)
+        request->call = request->parts[call];
+}
+
 void request_add_finding(struct request *request, const struct polrt_verdict *verdict, bool decides)
 {
     if (verdict->decision < POLRT_ASK)
@@ -57,16 +65,8 @@ void request_add_finding(struct request *request, const struct polrt_verdict *ve
 
 const char *request_text(struct request *request)
 {
-    if (!request->call.argv)
-        return request->call.command ? request->call.command : request->call.path;
-
-    LIST(char) text = {0};
-    for (const char *const *word = request->call.argv; *word; word++) {
-        const char *quoted = display_shell_word(&request->arena, *word);
-        LIST_RESERVE(&request->arena, &text, strlen(quoted) + 2);
-        text.count = (size_t)(stpcpy(stpcpy(text.items + text.count, text.count ? " " : ""), quoted) - text.items);
-    }
-    return text.items ? text.items : "";
+    const char *text = audit_call_text(&request->arena, &request->call);
+    return text ? text : request->call.tool;
 }
 
 static const char *shorten(struct arena *arena, const char *text, size_t limit)

@@ -4,6 +4,7 @@
 
 #include "audit/audit.h"
 #include "base/arena.h"
+#include "enforce/webhook.h"
 
 #include <polrt.h>
 #include <sys/types.h>
@@ -50,6 +51,9 @@ struct request {
     /* All of this lies in the arena, so it stays valid while the policy is reloaded. */
     struct polrt_call call;
     struct polrt_verdict verdict;
+    const struct polrt_call *parts; /* or NULL. `call` is the one of these that got the verdict */
+    struct judgement judgement;
+    struct webhook_answer webhook;
     struct findings findings;
     struct audit_hash policy_hash;
 
@@ -61,10 +65,13 @@ void request_free(struct request *request);
 
 void request_set_verdict(struct request *request, const struct polrt_verdict *verdict);
 
+/* For a verdict that lies in the arena, and was given on the judgement's call with this number. */
+void request_take_verdict(struct request *request, const struct polrt_verdict *verdict, size_t call);
+
 /* Notes a verdict that stops its subject. Others are ignored. */
 void request_add_finding(struct request *request, const struct polrt_verdict *verdict, bool decides);
 
-/* What is asked for, as one text: the command line, the quoted arguments or the path. */
+/* What is asked for, as one text: the command line, the quoted arguments, the path, the URL or the tool. */
 const char *request_text(struct request *request);
 
 /* The same, safe on a terminal and short enough to read. Of a long line it is the part that got the verdict. */

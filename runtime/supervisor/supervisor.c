@@ -3,6 +3,7 @@
 #include "base/display.h"
 #include "cli/cli.h"
 #include "supervisor/approvals.h"
+#include "supervisor/outbound.h"
 #include "supervisor/reload.h"
 
 #include <inttypes.h>
@@ -20,6 +21,8 @@ static const struct {
     [APPROVAL_TIMEOUT] = {"timeout", "This needs a person's approval, and none came in time.\n"},
     [APPROVAL_ABANDONED] = {"abandoned", "This needs a person's approval, and the wait was cut short.\n"},
     [APPROVAL_UNAVAILABLE] = {"unavailable", "This needs a person's approval, and nobody can be asked now.\n"},
+    [APPROVAL_UNHEARD] = {"abandoned", "This needs the word of a webhook, and the wait was cut short.\n"},
+    [APPROVAL_CROWDED] = {"unavailable", "This needs the word of a webhook, and too many calls wait for one.\n"},
 };
 
 void supervisor_init(struct supervisor *supervisor, const struct supervisor_settings *settings,
@@ -32,6 +35,8 @@ void supervisor_init(struct supervisor *supervisor, const struct supervisor_sett
 
 void supervisor_free(struct supervisor *supervisor)
 {
+    supervisor_abandon(supervisor, NULL);
+    outbound_finish(supervisor);
     approvals_free(supervisor->approvals);
     reloader_free(supervisor->reloader);
     lineage_free(&supervisor->lineage);
@@ -93,20 +98,29 @@ void supervisor_settle(struct supervisor *supervisor, struct request *request)
     request->policy_hash = policy_hash(supervisor);
     if (request->verdict.decision == POLRT_ASK && !is_only_monitored(supervisor, request))
         approvals_ask(supervisor->approvals, request);
+    else if (request->verdict.decision == POLRT_WEBHOOK && !is_only_monitored(supervisor, request))
+        outbound_consult(supervisor, request);
     else
         supervisor_conclude(supervisor, request, APPROVAL_NONE);
+}
+
+void supervisor_abandon(struct supervisor *supervisor, bool (*chosen)(const struct request *request))
+{
+    outbound_abandon(supervisor, chosen);
+    approvals_abandon(supervisor->approvals, chosen);
 }
 
 static bool record(struct supervisor *supervisor, struct request *request, enum approval approval)
 {
     const struct supervisor_settings *settings = &supervisor->settings;
+    const char *outcome = approval == APPROVAL_NONE ? request->webhook.outcome : approval_ends[approval].name;
     bool recorded = audit_append(settings->audit, &(struct audit_record){
                                                       .call = &request->call,
                                                       .verdict = &request->verdict,
                                                       .via = request->channel->name,
                                                       .monitor = is_only_monitored(supervisor, request),
                                                       .policy_hash = request->policy_hash.hex,
-                                                      .approval = approval_ends[approval].name,
+                                                      .approval = outcome,
                                                   });
     if (!recorded && !supervisor->audit_failing)
         supervisor_say("%s; until that is fixed, commands %s", audit_error(settings->audit),
@@ -122,11 +136,11 @@ static void count(struct supervisor *supervisor, struct request *request, bool a
     struct supervisor_counts *counts = &supervisor->counts;
     enum polrt_decision decision = request->verdict.decision;
 
-    supervisor->call_times[counts->evaluated++ % SUPERVISOR_CALLS_KEPT] = loop_now();
+    counts->evaluated++;
     counts->denied += !allowed;
     counts->logged += allowed && decision == POLRT_WATCH;
-    counts->would_ask += allowed && decision == POLRT_ASK;
-    counts->would_deny += allowed && decision > POLRT_ASK;
+    counts->would_ask += allowed && (decision == POLRT_ASK || decision == POLRT_WEBHOOK);
+    counts->would_deny += allowed && decision == POLRT_DENY;
     if (supervisor->settings.verbose)
         supervisor_say("%s: %s", polrt_decision_name(decision), request_summary(request));
 }
@@ -139,7 +153,9 @@ static const char *refusal(const struct supervisor *supervisor, struct request *
 
     if (is_only_monitored(supervisor, request))
         return NULL;
-    if (unapproved || request->verdict.decision > POLRT_ASK)
+    if (!unapproved && !request->webhook.allowed && request->webhook.text)
+        unapproved = arena_printf(&request->arena, "%s\n", request->webhook.text);
+    if (unapproved || (request->verdict.decision > POLRT_ASK && !request->webhook.allowed))
         return arena_printf(&request->arena, "%s%s", request_reason(request), unapproved ? unapproved : "");
     if (!recorded)
         return arena_printf(&request->arena, "Reason: nothing runs unrecorded, and %s\n",
@@ -147,20 +163,39 @@ static const char *refusal(const struct supervisor *supervisor, struct request *
     return NULL;
 }
 
+/* Of an ask that reached a person, approvals.c has told. */
+static void notify(struct supervisor *supervisor, const struct request *request, enum approval approval)
+{
+    struct polrt_verdict verdict = request->verdict;
+
+    if (approval == APPROVAL_UNAVAILABLE)
+        verdict.decision = POLRT_DENY;
+    else if (approval != APPROVAL_NONE && verdict.decision == POLRT_ASK)
+        return;
+    else if (approval == APPROVAL_NONE && request->webhook.allowed)
+        verdict = request->judgement.remaining;
+    if (verdict.decision != POLRT_ALLOW)
+        outbound_notify(supervisor,
+                        &(struct notice){&request->call, &verdict, .monitor = is_only_monitored(supervisor, request)});
+}
+
 void supervisor_conclude(struct supervisor *supervisor, struct request *request, enum approval approval)
 {
     const char *refused = refusal(supervisor, request, approval, record(supervisor, request, approval));
-    uint64_t earlier_calls = supervisor->counts.evaluated;
 
     if (request->kind != REQUEST_RELOAD)
         count(supervisor, request, !refused);
-    if (refused)
+    if (refused) {
+        judgement_undo(&request->judgement);
         request->channel->tell(
             request, arena_printf(&request->arena, "polrt blocked: %s\n%s", request_summary(request), refused));
+    }
+    notify(supervisor, request, approval);
     /* Before the answer, since a shell may be gone by the time it is looked for, and leave a job behind. */
-    lineage_remember(&supervisor->lineage, request, !refused, earlier_calls);
+    lineage_remember(&supervisor->lineage, request, !refused);
     request->channel->answer(request, !refused);
     request_free(request);
+    outbound_dispatch(supervisor);
 }
 
 void supervisor_print_summary(const struct supervisor *supervisor)

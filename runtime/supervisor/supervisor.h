@@ -1,7 +1,8 @@
 /* The process that stays outside the walls while an agent runs. Requests reach it through channels (the shim's socket,
  * the exec gate), and each takes the same road:
  *
- *     channel -> judge.c: the verdict -> approvals.c: a person, for an ask -> supervisor.c: the record and the answer
+ *     channel -> judge.c: the verdict -> outbound.c: a server, for a webhook -> approvals.c: a person, for an ask
+ *             -> supervisor.c: the record and the answer
  *
  * Everything happens in one loop, and nothing in it waits for a client. */
 #ifndef SUPERVISOR_SUPERVISOR_H
@@ -13,10 +14,7 @@
 #include "supervisor/request.h"
 
 /* The polrt_feature bits that the supervisor cannot honour. A policy with one of them is refused. */
-#define SUPERVISOR_LACKS (POLRT_HAS_NETWORK | POLRT_HAS_NOTIFY | POLRT_HAS_WEBHOOK | POLRT_HAS_ONCE)
-
-/* No call_count asks about more calls than this. */
-enum { SUPERVISOR_CALLS_KEPT = 1000 };
+#define SUPERVISOR_LACKS POLRT_HAS_NETWORK
 
 /* All that it points to must outlast the supervisor. */
 struct supervisor_settings {
@@ -50,12 +48,13 @@ struct supervisor {
     struct rules reloaded;
     struct rules_scratch scratch;
     struct audit_hash policy_hash;
-    int64_t call_times[SUPERVISOR_CALLS_KEPT]; /* a ring, by counts.evaluated */
-    bool audit_failing;
+    bool audit_failing, notify_failing;
+    size_t notifications_dropped;
 
     struct lineage lineage;
     struct approvals *approvals;
     struct reloader *reloader;
+    struct errand *errands; /* outbound.c's, oldest first */
 };
 
 /* `rules` must outlast it. */
@@ -72,7 +71,10 @@ void supervisor_use_rules(struct supervisor *supervisor, struct rules *rules);
 /* Takes over a request that has its verdict, and sees it to its answer. */
 void supervisor_settle(struct supervisor *supervisor, struct request *request);
 
-/* How an ask ended. */
+/* Concludes, unapproved, each request that waits for a webhook or a person and that `chosen` picks; NULL picks all. */
+void supervisor_abandon(struct supervisor *supervisor, bool (*chosen)(const struct request *request));
+
+/* How a wait ended. */
 enum approval {
     APPROVAL_NONE, /* there was no ask */
     APPROVAL_ONCE,
@@ -81,6 +83,8 @@ enum approval {
     APPROVAL_TIMEOUT,
     APPROVAL_ABANDONED,
     APPROVAL_UNAVAILABLE,
+    APPROVAL_UNHEARD, /* abandoned while it waited for a webhook */
+    APPROVAL_CROWDED, /* too many wait for webhooks */
 };
 
 /* Records, answers and frees the request. */

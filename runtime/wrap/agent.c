@@ -1,7 +1,7 @@
 #include "wrap/agent.h"
 
 #include "base/cleanup.h"
-#include "supervisor/approvals.h"
+#include "supervisor/outbound.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -148,7 +148,7 @@ static void handle_signal(struct agent *agent, struct caught_signal caught)
     if (agent->child && !reached_agent)
         sandbox_signal(agent->sandbox, caught.number);
     if (caught.number == SIGINT || caught.number == SIGTERM || caught.number == SIGHUP || caught.number == SIGQUIT)
-        approvals_abandon(agent->supervisor->approvals, is_in_foreground);
+        supervisor_abandon(agent->supervisor, is_in_foreground);
 }
 
 static void on_signals(void *context, short events)
@@ -214,7 +214,7 @@ static bool is_leftover(const struct agent *agent, pid_t pid)
         if (pid <= 1 || !process_facts(pid, &facts))
             return false;
     }
-    return !was_inherited(agent, pid);
+    return !was_inherited(agent, pid) && !outbound_has_helper(agent->supervisor, pid);
 }
 
 /* Signal 0 only counts them. */

@@ -6,13 +6,7 @@
 #include "policy/programs.h"
 #include "supervisor/words.h"
 
-#include <strings.h>
-#include <unistd.h>
-
-bool first_run_has_user(void)
-{
-    return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
-}
+#include <stdio.h>
 
 bool first_run_propose(const char *root, const char *agent, bool yes)
 {
@@ -23,11 +17,7 @@ bool first_run_propose(const char *root, const char *agent, bool yes)
         return false;
 
     fprintf(stderr, "This project has no policy. This one suits it:\n\n%s\n", propose.output);
-    if (!yes) {
-        fprintf(stderr, "Write it to %s/" POLICY_FILE_NAME "? [y/N] ", display_text(&arena, root));
-        const char *answer = cli_read_answer(&arena);
-        if (!answer || (strcasecmp(answer, "y") != 0 && strcasecmp(answer, "yes") != 0))
-            return true;
-    }
+    if (!yes && !cli_confirm(arena_printf(&arena, "Write it to %s/" POLICY_FILE_NAME "?", display_text(&arena, root))))
+        return true;
     return program_run(&arena, &(struct program_run){.argv = WORDS(polc, "--init", "--", name), .capture = true});
 }

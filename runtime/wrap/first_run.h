@@ -4,9 +4,6 @@
 
 #include <stdbool.h>
 
-/* Whether there is somebody to ask. */
-bool first_run_has_user(void);
-
 /* Shows the policy that polc proposes for this agent, and writes it at `root` if the user agrees or has said `yes`
  * already. False, having said why, if that went wrong; declining is no failure. */
 bool first_run_propose(const char *root, const char *agent, bool yes);

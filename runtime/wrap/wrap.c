@@ -3,7 +3,9 @@
 #include "base/display.h"
 #include "base/places.h"
 #include "cli/cli.h"
+#include "enforce/urls.h"
 #include "supervisor/approvals.h"
+#include "supervisor/outbound.h"
 #include "supervisor/shim_server.h"
 #include "supervisor/words.h"
 #include "system/stamp.h"
@@ -59,7 +61,7 @@ static bool should_propose_policy(struct launch *launch)
     bool too_wide =
         strcmp(launch->root, "/") == 0 || (launch->home && stamp_equal(stamp_of(launch->root), stamp_of(launch->home)));
     return !launch->options->policy && !launch->options->dry_run && !too_wide &&
-           !place_project_policy(&launch->arena, launch->root) && first_run_has_user();
+           !place_project_policy(&launch->arena, launch->root) && cli_has_user();
 }
 
 static bool load_rules(struct launch *launch)
@@ -68,12 +70,12 @@ static bool load_rules(struct launch *launch)
     if (should_propose_policy(launch) && !first_run_propose(launch->root, options->agent_argv[0], options->yes))
         return false;
 
-    struct policy_options how = {.private_copy = true, .offer_review = first_run_has_user(), .accept = options->yes};
+    struct policy_options how = {.private_copy = true, .offer_review = cli_has_user(), .accept = options->yes};
     launch->choice = rules_choose(&launch->arena, options->policy, launch->root);
     if (!rules_load(&launch->choice, how, &launch->rules))
         return false;
     launch->has_floor = launch->rules.floor.policy != NULL;
-    return supervisor_accepts(&launch->rules);
+    return supervisor_accepts(&launch->rules) && (options->dry_run || urls_review(&launch->rules, options->yes));
 }
 
 /* A copy in the arena of a list that ends in NULL. */
@@ -238,10 +240,10 @@ static int run_agent(struct launch *launch)
     agent_supervise(&launch->agent, supervisor, launch->sandbox, child);
 
     size_t warned = launch->report.warnings.count;
-    approvals_abandon(supervisor->approvals, NULL);
+    supervisor_abandon(supervisor, NULL);
     janitor_dismiss(&launch->janitor);
     size_t leftovers = agent_end_leftovers(&launch->agent);
-    approvals_abandon(supervisor->approvals, NULL);
+    supervisor_abandon(supervisor, NULL);
     int status = gate_is_blind(gate) ? WRAP_FAILURE : launch->agent.status;
     gate_close(gate);
     sandbox_finish(launch->sandbox, &launch->report);
@@ -249,6 +251,7 @@ static int run_agent(struct launch *launch)
     launch_print_warnings(launch, warned);
     if (leftovers > 0)
         supervisor_say("ended %zu %s that the agent left running", leftovers, leftovers == 1 ? "process" : "processes");
+    outbound_finish(supervisor);
     supervisor_print_summary(supervisor);
     return status;
 }

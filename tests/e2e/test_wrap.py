@@ -52,9 +52,6 @@ def test_its_own_failures_exit_125(world, arguments, cause):
     "key, policy",
     [
         ("network", {"network": {"allowed": []}}),
-        ("notify", {"notify": {"url": "https://example.com/hook"}}),
-        ("once", {"policies": [{"name": "p", "rules": [{"action": "allow", "once": True}]}]}),
-        ("webhook", "policies: [{name: p, rules: [{action: webhook, webhook: {url: 'https://example.com'}}]}]"),
     ],
 )
 def test_refuses_a_key_that_it_cannot_enforce(world, key, policy):

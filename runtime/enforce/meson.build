@@ -1,0 +1,18 @@
+# The keys that reach beyond one decision: call_count, once, webhook and notify. Wrap and hook both use this.
+enforce_needs = [audit, http, policy_loader]
+enforce_lib = static_library(
+  'enforce',
+  files(
+    'counts.c',
+    'formats.c',
+    'judgement.c',
+    'memory.c',
+    'notify.c',
+    'once.c',
+    'payload.c',
+    'urls.c',
+    'webhook.c',
+  ),
+  dependencies: enforce_needs,
+)
+enforce = declare_dependency(link_with: enforce_lib, dependencies: enforce_needs)

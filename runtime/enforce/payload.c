@@ -1,0 +1,27 @@
+#include "enforce/payload.h"
+
+#include "audit/format.h"
+#include "base/display.h"
+
+#include <string.h>
+
+json_t *payload_string(struct arena *arena, const char *text)
+{
+    return json_string(text ? display_utf8(arena, text, strlen(text)) : "");
+}
+
+const char *payload_time(struct arena *arena, int64_t ahead_ms)
+{
+    struct audit_time time = audit_time_from_ms(audit_now_ms() + ahead_ms);
+    return arena_strdup(arena, time.text);
+}
+
+const char *payload_cut(struct arena *arena, const char *text, size_t limit)
+{
+    if (strlen(text) <= limit)
+        return text;
+    limit -= strlen("...");
+    while (limit > 0 && (text[limit] & 0xc0) == 0x80)
+        limit--;
+    return arena_printf(arena, "%.*s...", (int)limit, text);
+}

@@ -1,0 +1,28 @@
+/* The `webhook` action: a server says whether a call goes ahead. */
+#ifndef ENFORCE_WEBHOOK_H
+#define ENFORCE_WEBHOOK_H
+
+#include "enforce/judgement.h"
+#include "http/http.h"
+
+struct webhook_answer {
+    bool allowed;
+    const char *outcome; /* the audit record's `approval` */
+    const char *text;    /* a sentence on a refusal or a failure, safe on a terminal; else NULL */
+    const struct judgement_webhook *webhook;
+};
+
+/* Asks each of the judgement's webhooks in turn until one refuses, waiting at most `limit_ms` in all. If the answer
+ * allows, `judgement->remaining` is the verdict to go on with, and may be an ask. */
+struct webhook_answer webhook_consult(struct arena *arena, const struct judgement *judgement, uint32_t limit_ms);
+
+/* The same in two steps, for a caller that cannot wait. False, with the answer, if nothing may be sent. */
+bool webhook_prepare(struct arena *arena, const struct judgement_webhook *webhook, struct http_request *request,
+                     struct webhook_answer *refusal);
+struct webhook_answer webhook_read(struct arena *arena, const struct judgement_webhook *webhook,
+                                   struct http_response response);
+
+/* The answer of two webhooks, of which the earlier allowed. It may also be all zero, for none. */
+struct webhook_answer webhook_merge(struct webhook_answer earlier, struct webhook_answer later);
+
+#endif
