@@ -3,9 +3,11 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -69,13 +71,13 @@ void bench_race_on_cpu(const struct bench *bench, struct contender *contenders, 
     race(bench, contenders, count, rounds, CLOCK_THREAD_CPUTIME_ID);
 }
 
-static _Noreturn void fail_with_errors(const char *program, int status)
+static _Noreturn void fail_with_errors(const char *program, int status, off_t start)
 {
     struct arena arena = {0};
     size_t size;
-    const char *errors = file_read(&arena, ERRORS_FILE, 1 << 20, &size);
+    const char *errors = file_read(&arena, ERRORS_FILE, SIZE_MAX, &size);
 
-    fputs(errors ? errors : "", stderr);
+    fputs(errors ? errors + start : "", stderr);
     if (WIFSIGNALED(status))
         bench_fail("%s was ended by signal %d", program, WTERMSIG(status));
     bench_fail("%s exited with %d", program, WEXITSTATUS(status));
@@ -85,13 +87,16 @@ void bench_run_process(void *process)
 {
     const struct process *p = process;
     posix_spawn_file_actions_t files;
+    struct stat errors;
     pid_t child;
     int status;
 
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, 0, p->input ? p->input : "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&files, 1, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_addopen(&files, 2, ERRORS_FILE, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    /* Not truncated: ext4 would then write it out at each close, and charge that to whichever program says more. */
+    off_t said = stat(ERRORS_FILE, &errors) == 0 ? errors.st_size : 0;
+    posix_spawn_file_actions_addopen(&files, 2, ERRORS_FILE, O_WRONLY | O_CREAT | O_APPEND, 0600);
     int error = posix_spawnp(&child, p->argv[0], &files, NULL, (char *const *)p->argv, environ);
     posix_spawn_file_actions_destroy(&files);
     if (error)
@@ -99,5 +104,5 @@ void bench_run_process(void *process)
     if (waitpid(child, &status, 0) != child)
         bench_fail("lost %s", p->argv[0]);
     if (status != 0)
-        fail_with_errors(p->argv[0], status);
+        fail_with_errors(p->argv[0], status, said);
 }

@@ -61,7 +61,7 @@ static void add_late_mounts(struct arena *arena, const json_t *areas, const char
     }
 }
 
-/* The mounts that `polrt wrap --dry-run` shows, less the files that polrt makes. */
+/* The mounts that `polrt wrap --dry-run` shows, with the host's own files in place of those that polrt makes. */
 static struct process like_mounts(const struct bench *bench, const char *policy)
 {
     struct arena *arena = bench->arena;
@@ -79,10 +79,13 @@ static struct process like_mounts(const struct bench *bench, const char *policy)
         if (strcmp(word, "--") == 0)
             break;
         bool is_source = argv.count && strcmp(argv.items[argv.count - 1], "--ro-bind") == 0;
-        if (strcmp(word, "--perms") == 0)
-            i += 4;
-        else
+        if (strcmp(word, "--perms") != 0) {
             words_add(arena, &argv, is_source && !path_exists(word) ? empty : word, NULL);
+            continue;
+        }
+        i += 4; /* --perms MODE OPTION DESCRIPTOR PATH */
+        if (strcmp(text_at(arena, command, i - 2), "--ro-bind-data") == 0)
+            words_add(arena, &argv, "--ro-bind", text_at(arena, command, i), text_at(arena, command, i), NULL);
     }
     const json_t *pins = json_object_get(plan, "pinned");
     for (size_t i = 0; i < json_array_size(pins); i++)
