@@ -86,7 +86,8 @@ build_for_macos() {
     macos_compiler >"$MACOS/cc"
     chmod +x "$MACOS/cc"
     macos_cross_file >"$MACOS/cross.ini"
-    configure "$MACOS/build" --cross-file "$MACOS/cross.ini" -Dwerror=true -Dbuildtype=plain
+    [[ -f $MACOS/build/build.ninja ]] ||
+        configure "$MACOS/build" --cross-file "$MACOS/cross.ini" -Dwerror=true -Dbuildtype=plain
     compile "$MACOS/build"
     echo "Everything compiles and links for $MACOS_TARGET."
 }
