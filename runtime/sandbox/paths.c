@@ -1,5 +1,6 @@
 #include "sandbox/paths.h"
 
+#include "base/cleanup.h"
 #include "base/files.h"
 
 #include <errno.h>
@@ -80,11 +81,33 @@ bool path_exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
+static const char **slot_for(struct seen_folders *seen, const char *path)
+{
+    size_t hash = 0;
+    for (; *path; path++)
+        hash = hash * 31 + (unsigned char)*path;
+    return &seen->slots[hash % COUNT_OF(seen->slots)];
+}
+
+/* As lstat, but for a folder that was seen before it only clears the mode. `seen` may be NULL. */
+static int look_at(struct seen_folders *seen, const char *path, struct stat *status)
+{
+    const char **slot = seen ? slot_for(seen, path) : NULL;
+    status->st_mode = 0;
+    if (slot && *slot && strcmp(*slot, path) == 0)
+        return 0;
+    int result = lstat(path, status);
+    if (slot && result == 0 && S_ISDIR(status->st_mode))
+        *slot = path;
+    return result;
+}
+
 /* Takes the trace one name further. Returns what is left to follow, which a link makes longer. */
-static const char *trace_step(struct arena *arena, struct trace *trace, const char *name, const char *rest)
+static const char *trace_step(struct arena *arena, struct seen_folders *seen, struct trace *trace, const char *name,
+                              const char *rest)
 {
     const char *next = strcmp(name, "..") == 0 ? path_parent(arena, trace->real) : path_child(arena, trace->real, name);
-    if (!trace->error && lstat(next, &trace->status) != 0)
+    if (!trace->error && look_at(seen, next, &trace->status) != 0)
         trace->error = errno;
     if (trace->error || !S_ISLNK(trace->status.st_mode)) {
         trace->real = next;
@@ -108,14 +131,19 @@ static const char *trace_step(struct arena *arena, struct trace *trace, const ch
 
 struct trace path_trace(struct arena *arena, const char *path)
 {
+    return path_trace_among(arena, NULL, path);
+}
+
+struct trace path_trace_among(struct arena *arena, struct seen_folders *seen, const char *path)
+{
     struct trace trace = {.real = "/", .reached = "/"};
 
     for (const char *rest = path; *(rest += strspn(rest, "/"));) {
         size_t length = strcspn(rest, "/");
         const char *name = arena_copy(arena, rest, length);
-        rest = strcmp(name, ".") == 0 ? rest + length : trace_step(arena, &trace, name, rest + length);
+        rest = strcmp(name, ".") == 0 ? rest + length : trace_step(arena, seen, &trace, name, rest + length);
     }
-    /* "/" and a link to "." end without a look at where they lead. */
+    /* "/", a link to "." and a folder seen before end without a look at where they lead. */
     if (!trace.error && (!trace.status.st_mode || S_ISLNK(trace.status.st_mode)) && stat(trace.real, &trace.status))
         trace.error = errno;
     return trace;

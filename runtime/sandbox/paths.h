@@ -40,6 +40,13 @@ struct trace {
 
 struct trace path_trace(struct arena *arena, const char *path);
 
+/* For many traces in a short time, which pass through the same few folders. Its paths live in their arena. */
+struct seen_folders {
+    const char *slots[251];
+};
+
+struct trace path_trace_among(struct arena *arena, struct seen_folders *seen, const char *path);
+
 /* The first line of a small regular file, or NULL. */
 const char *path_first_line(struct arena *arena, const char *path);
 

@@ -2,9 +2,10 @@
 
 import json
 import shlex
+import shutil
 
 import pytest
-from walls import LINUX_ONLY, SECRET, bwrap_backend, checks_of, each_backend, landlock_backend, tree  # noqa: F401
+from walls import LINUX_ONLY, SECRET, bwrap_backend, checks_of, each_backend, install, landlock_backend, tree  # noqa: F401
 
 pytestmark = LINUX_ONLY
 
@@ -13,9 +14,8 @@ NO_NAMESPACES = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-u
 COVERED_PROC = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--ro-bind", "/dev/null", "/proc/uptime"]
 
 
-@pytest.fixture
-def no_landlock(world):
-    """A command that runs another as if the kernel had no Landlock."""
+def without_call(world, name):
+    """A command that runs another as if the kernel lacked a system call."""
     world.write(world.root / "hide.c", """
         #include <errno.h>
         #include <seccomp.h>
@@ -23,12 +23,17 @@ def no_landlock(world):
         int main(int argc, char **argv)
         {
             scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-            seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(landlock_create_ruleset), 0);
-            return argc < 2 || seccomp_load(filter) || execvp(argv[1], argv + 1);
+            seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), seccomp_syscall_resolve_name(argv[1]), 0);
+            return seccomp_load(filter) || execvp(argv[2], argv + 2);
         }
     """)  # fmt: skip
     world.run("cc", "-o", "hide", "hide.c", "-lseccomp", cwd=world.root, status=0)
-    return [world.root / "hide"]
+    return [world.root / "hide", name]
+
+
+@pytest.fixture
+def no_landlock(world):
+    return without_call(world, "landlock_create_ruleset")
 
 
 def polrt_on(world, machine, *arguments, **options):
@@ -86,6 +91,43 @@ def test_without_landlock_bubblewrap_still_keeps_unlisted_programs_out(bwrap, wo
     world.policy({"bin": {"allowed": ["sh", "cat"]}})
     result = polrt_on(world, no_landlock, "wrap", "--no-gate", "sh", "-c", "cat /dev/null && /usr/bin/id", status=127)
     assert "this kernel lacks Landlock" in result.stderr
+
+
+def test_on_an_older_kernel_bubblewrap_makes_every_mount(bwrap, world):
+    world.policy({"project": {"hidden": ["a/key"], "readonly": ["docs"]}})
+    world.write("a/key", SECRET), world.write("docs/page", "")
+    machine = without_call(world, "open_tree")
+    result = polrt_on(world, machine, "wrap", "sh", "-c", "cat a/key; touch docs/new || mv a b || echo held", status=0)
+    assert result.stdout == "held\n" and "will not be covered again" in result.stderr and not bwrap.leftovers()
+
+    (world.project / "link").symlink_to("a/key")
+    world.policy({"project": {"hidden": ["link"]}})
+    assert "needs Linux 5.12" in polrt_on(world, machine, "wrap", "true", status=125).stderr
+    assert not bwrap.leftovers()
+
+
+def test_without_bubblewrap_auto_uses_landlock_and_doctor_says_to_install_it(bwrap, landlock, world):
+    world.policy(WALLS)
+    machine = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", "/dev/null", shutil.which("bwrap")]
+    errors = polrt_on(world, machine, "wrap", "true", status=0).stderr
+    assert "sandbox landlock" in errors and "bwrap is not installed" in errors
+    assert "apt install bubblewrap" in polrt_on(world, machine, "doctor", status=0).stdout
+
+
+def test_a_filter_that_cannot_be_installed_stops_the_launch(box, world):
+    world.policy(WALLS)
+    stub, machine = world.stub("agent"), without_call(world, "seccomp")
+    errors = polrt_on(world, machine, "wrap", "--no-gate", "--backend", box.backend, "agent", status=125).stderr
+    assert "seccomp filter" in errors and not stub.ran and not box.leftovers()
+    assert "CONFIG_SECCOMP_FILTER" in polrt_on(world, machine, "doctor", status=1).stdout
+
+
+def test_an_installation_that_lacks_a_part_says_which(box, world):
+    world.policy(WALLS)
+    world.programs = install(world, world.root / "bin")
+    (world.programs / "polrt-stage").unlink()
+    assert f"{world.programs}/polrt-stage" in box.run("true", status=125).stderr
+    assert not box.leftovers()
 
 
 def test_with_neither_nothing_runs_unconfined(bwrap, world, no_landlock):

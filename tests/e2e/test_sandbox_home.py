@@ -5,7 +5,8 @@ import shutil
 import socket
 
 import pytest
-from walls import LINUX_ONLY, SECRET, bwrap_backend, each_backend, eventually, landlock_abi, landlock_backend  # noqa: F401
+from tls_server import make_certificate, serving
+from walls import LINUX_ONLY, SECRET, bwrap_backend, each_backend, eventually, install, landlock_abi, landlock_backend  # noqa: F401
 
 pytestmark = LINUX_ONLY
 
@@ -200,6 +201,23 @@ def test_a_policy_that_is_a_link_or_a_blob_cannot_be_replaced(bwrap, world):
     bwrap.refuses(*tampering(".stonewall.yml")[:4], "mv conf free")
     world.polc("-o", "policy.bin", status=0)
     bwrap.refuses(*tampering("policy.bin"), options=["-p", "policy.bin"])
+
+
+def test_the_lock_and_a_pinned_include_cannot_be_changed(bwrap, world):
+    world.env["SSL_CERT_FILE"] = make_certificate(world.root, "server")
+    with serving(world.env["SSL_CERT_FILE"]) as server:
+        server.routes["/team.yml"] = "project: {hidden: [.env]}\n"
+        world.policy({"include": [f"{server.url}/team.yml"]})
+        world.polc("--update", "--yes", status=0)
+    (cached,) = world.project.glob(".stonewall/cache/remote-policies/*")
+    bwrap.refuses(*tampering(".stonewall/lock.yml"), *tampering(cached), "mv .stonewall free", f"mv {cached.parent} free")
+
+
+def test_polrts_own_programs_cannot_be_changed(bwrap, world):
+    world.policy({"expose": {"write": ["~/bin"]}})
+    world.programs = install(world, world.home / "bin")
+    lines = [line for program in world.programs.iterdir() for line in (f"rm {program}", f"chmod 777 {program}")]
+    bwrap.refuses(*lines, before="touch ~/bin/other")
 
 
 def test_the_policy_is_covered_again_when_an_editor_saves_it(bwrap, world):

@@ -54,9 +54,9 @@ def test_the_most_specific_entry_wins(bwrap, world):
 
 
 def test_a_read_only_project_can_hide_and_open_parts(box, world):
-    world.policy({"project": {"readonly": ["."], "writable": ["out"], "hidden": [".env"]}})
-    world.write(".env", SECRET), world.write("out/old", ""), world.write("source", "text\n")
-    box.refuses("touch new", "echo x > source", "grep . .env", before="grep -q text source && touch out/new")
+    world.policy({"project": {"readonly": ["."], "writable": ["out"], "hidden": [".env", "**/*.pem"]}})
+    world.write(".env", SECRET), world.write("a/b.pem", SECRET), world.write("out/old", ""), world.write("source", "text\n")
+    box.refuses("touch new", "echo x > source", "grep . .env", "grep . a/b.pem", before="grep -q text source && touch out/new")
 
 
 def test_a_star_stops_at_a_slash_and_a_glob_matches_its_own_spelling(bwrap, world):
@@ -166,13 +166,13 @@ def test_a_glob_may_match_more_than_bubblewrap_can_mount(bwrap, world, kind):
     world.policy({"project": {kind: ["**/*.pem", "**/vault"]}})
     for folder in range(200):
         world.write(f"d{folder}/vault/key", "text")
-        for number in range(20):
+        for number in range(100):
             (world.project / f"d{folder}/{number}.pem").write_text("text")
     output = bwrap.refuses(
         "echo x > d7/3.pem", "rm d199/19.pem", "touch d5/vault/new", rename("d8", "free"), "ls /run/polrt/pins/d7",
         before=f"touch d1/new && {rename('d1/new', 'd2/new')} && cat d*/*.pem | wc -c",
     )  # fmt: skip
-    assert output.split()[0] == {"hidden": "0", "readonly": "16000"}[kind]
+    assert output.split()[0] == {"hidden": "0", "readonly": "80000"}[kind]
     if kind == "readonly":
         bwrap.refuses("touch new", cwd=world.project / "d3/vault")
 
@@ -263,6 +263,13 @@ def test_entries_about_dot_git_follow_it(bwrap, world, linked):
     bwrap.refuses(f"touch {linked[1]}/hooks/x", "git config a.b c", "echo x > .git", before="git commit -q --allow-empty -m x")
     world.policy({"project": {"readonly": [".git"]}})
     bwrap.refuses("git commit --allow-empty -m x", before="git log > /dev/null")
+
+
+def test_git_cannot_be_pointed_away_from_its_read_only_settings(bwrap, world):
+    world.policy({"project": {"readonly": [".git/hooks", ".git/config"]}})
+    repository(world, {"code": ""})
+    bwrap.sh("cp -r .git other && echo ../other > .git/commondir")
+    assert git(world, "rev-parse", "--git-common-dir") == ".git\n"
 
 
 def test_a_dot_git_file_cannot_name_someone_elses_repository(box, world):

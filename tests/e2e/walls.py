@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -48,6 +49,15 @@ def repository(world, files, folder=None):
     git(world, "init", "-q", "-b", "main", cwd=folder)
     git(world, "add", "-A", cwd=folder)
     git(world, "commit", "-qm", "start", cwd=folder)
+    return folder
+
+
+def install(world, folder):
+    """Copies the programs under test into a folder."""
+    folder.mkdir(parents=True)
+    for program in world.programs.glob("pol*"):
+        if program.is_file():
+            shutil.copy(program, folder)
     return folder
 
 

@@ -9,6 +9,7 @@
 #include "system/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -241,6 +242,8 @@ static enum start_result run_steps(struct start *start)
         return bwrap ? START_BACKEND_FAILED : START_FAILED;
     if (bwrap && !mend_late(start->notices, start->plan, running->views[VIEW_NAMESPACE]))
         return START_MOUNTS_FAILED;
+    /* Those mounts have raised the alert, which is for changes from outside. */
+    poll(&(struct pollfd){running->views[VIEW_MOUNT_TABLE], POLLPRI, 0}, 1, 0);
     return build_ruleset(start, &ruleset) && release_stage(start, ruleset) ? START_DONE : START_FAILED;
 }
 

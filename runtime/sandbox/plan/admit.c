@@ -70,7 +70,7 @@ void survey_admit_loader(struct survey *survey, const char *path)
     if (words_have(&survey->loaders_seen, path))
         return;
     words_add(survey->arena, &survey->loaders_seen, path, NULL);
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     const char *real = trace.real;
     if (!words_have(&survey->plan->loaders, real) && is_program(real) && executable_read(survey->arena, real).elf &&
         survey_show(survey, trace))
@@ -90,7 +90,7 @@ void survey_admit_stage(struct survey *survey)
 /* An allowed script would be useless without it, but the user should know that it can now be run by itself too. */
 static void admit_interpreter(struct survey *survey, const char *script, const char *path, bool by_name)
 {
-    const char *name = path_name(path), *real = path_trace(survey->arena, path).real;
+    const char *name = path_name(path), *real = survey_trace(survey, path).real;
     struct polrt_entry entry;
 
     if (survey_denies_program(survey, name)) {
@@ -109,7 +109,7 @@ static void admit_interpreter(struct survey *survey, const char *script, const c
 
 bool survey_admit(struct survey *survey, const char *path, const char *name)
 {
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     if (trace.error || !S_ISREG(trace.status.st_mode) || access(trace.real, X_OK) != 0)
         return false;
     if (is_runnable(survey->plan, trace.real, false)) {

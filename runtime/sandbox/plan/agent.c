@@ -49,7 +49,7 @@ bool plan_allows_program(const struct plan *plan, const polrt_policy *policy, po
 static bool admit_agent(struct survey *survey, const char *typed, const char *path)
 {
     const struct sandbox_request *request = survey->request;
-    const char *name = path_name(path), *real = path_trace(survey->arena, path).real;
+    const char *name = path_name(path), *real = survey_trace(survey, path).real;
     struct polrt_entry entry;
 
     bool named = polrt_entry_find(request->policy, survey->scratch, POLRT_BIN_ALLOWED, name, &entry);
@@ -80,7 +80,7 @@ static const char *find_agent(struct survey *survey, const char *typed)
     }
 
     const char *path = typed[0] == '/' ? typed : survey_below_cwd(survey, typed);
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     int error = trace.error ? trace.error : S_ISDIR(trace.status.st_mode) ? EISDIR : access(path, X_OK) ? errno : 0;
     if (error)
         notice_error(survey->notices, "cannot start %s: %s", typed, strerror(error));

@@ -112,7 +112,7 @@ static void set_folders(struct survey *survey)
     const struct plan *plan = survey->plan;
     const char *temporary = survey_variable(survey, "TMPDIR");
     bool usable = temporary && temporary[0] == '/' &&
-                  area_is_writable(plan_area_over(plan, path_trace(survey->arena, temporary).real));
+                  area_is_writable(plan_area_over(plan, survey_trace(survey, temporary).real));
 
     if (plan->backend == SANDBOX_BWRAP && temporary && !usable)
         set(survey, "TMPDIR", "/tmp");

@@ -145,7 +145,7 @@ void survey_git_excludes(struct survey *survey)
         return;
     const char *path = path_child(survey->arena, survey->git_common, "info/exclude");
     struct words lines = exclude_lines(survey);
-    if (!lines.count || !area_is_shown(survey_area_over(survey, path)) || path_trace(survey->arena, path).links.count)
+    if (!lines.count || !area_is_shown(survey_area_over(survey, path)) || survey_trace(survey, path).links.count)
         return;
     const char *own = read_regular(survey->arena, path);
     if (!own)

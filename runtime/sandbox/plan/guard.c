@@ -1,12 +1,15 @@
 /* The guard's own files: what the agent must not change, what it must not reach, and what it needs. */
 #include "sandbox/plan/survey.h"
 
+#include "base/cleanup.h"
 #include "base/places.h"
 #include "system/process.h"
 
 #include <string.h>
 
 #define SUPPLIES_PATH "/run/polrt"
+
+static const char *const own_programs[] = {"polc", "polc-http", STAGE_NAME};
 
 static void guard_unchangeable(struct survey *survey, const char *path)
 {
@@ -24,7 +27,7 @@ static void guard_unreachable(struct survey *survey, const char *path)
 
 static void supply(struct survey *survey, const char *path)
 {
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     if (trace.error) {
         notice_error(survey->notices, "cannot put %s in the sandbox: %s", path, strerror(trace.error));
         return;
@@ -57,6 +60,22 @@ static void mark_supplies(struct survey *survey)
     survey_mark(survey, area);
 }
 
+/* These run outside the sandbox, in this launch or the next. */
+static void guard_own_programs(struct survey *survey)
+{
+    const char *self = process_own_path(survey->arena);
+    if (!self)
+        return;
+    guard_unchangeable(survey, self);
+
+    const char *folder = path_parent(survey->arena, self);
+    for (size_t i = 0; i < COUNT_OF(own_programs); i++) {
+        const char *program = path_child(survey->arena, folder, own_programs[i]);
+        if (path_exists(program))
+            guard_unchangeable(survey, program);
+    }
+}
+
 void survey_guard(struct survey *survey)
 {
     const struct sandbox_request *request = survey->request;
@@ -73,14 +92,7 @@ void survey_guard(struct survey *survey)
     for (const char *const *path = request->unchangeable; path && *path; path++)
         guard_unchangeable(survey, *path);
 
-    /* The next launch runs these outside the sandbox. */
-    const char *self = process_own_path(arena);
-    guard_unchangeable(survey, self);
-    guard_unchangeable(survey, survey->plan->stage);
-    const char *compiler = self ? path_child(arena, path_parent(arena, self), "polc") : NULL;
-    if (compiler && path_exists(compiler))
-        guard_unchangeable(survey, compiler);
-
+    guard_own_programs(survey);
     mark_supplies(survey);
     if (request->path_front)
         supply(survey, request->path_front);

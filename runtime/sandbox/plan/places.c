@@ -19,7 +19,7 @@ static const struct {
 
 static void mark_system(struct survey *survey, const char *path)
 {
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     if (trace.error)
         return;
     survey_follow(survey, &trace, false);
@@ -32,7 +32,7 @@ static void mark_system(struct survey *survey, const char *path)
 
 static void mark_private(struct survey *survey, const char *path, enum role role)
 {
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     if (trace.error && area_is_shown(survey_area_over(survey, trace.real)))
         return;
     survey_follow(survey, &trace, false);
@@ -46,7 +46,7 @@ static void mark_private(struct survey *survey, const char *path, enum role role
 /* A resolver's daemon replaces its file by renaming, so where it has a folder of its own, that is what to show. */
 static void mark_resolver(struct survey *survey)
 {
-    struct trace trace = path_trace(survey->arena, "/etc/resolv.conf");
+    struct trace trace = survey_trace(survey, "/etc/resolv.conf");
     if (trace.error || !trace.links.count)
         return;
     const char *below_run = path_below(trace.real, "/run");
@@ -70,7 +70,7 @@ void survey_system(struct survey *survey)
     if (survey->plan->home)
         mark_private(survey, request->home, ROLE_HOME);
 
-    struct trace root = path_trace(survey->arena, request->project_root);
+    struct trace root = survey_trace(survey, request->project_root);
     survey_follow(survey, &root, false);
     survey_mark(
         survey,
@@ -82,7 +82,7 @@ void survey_system(struct survey *survey)
 
 static void offer_to_carry(struct survey *survey, const char *path, const char *real)
 {
-    const char *parent = path_trace(survey->arena, path_parent(survey->arena, path)).real;
+    const char *parent = survey_trace(survey, path_parent(survey->arena, path)).real;
     const char *named = path_child(survey->arena, parent, path_name(path));
     const char *name = survey->plan->home ? path_below(named, survey->plan->home) : NULL;
     if (name && name[0] && survey->plan->backend != SANDBOX_SEATBELT)
@@ -92,7 +92,7 @@ static void offer_to_carry(struct survey *survey, const char *path, const char *
 /* Returns why the path is not exposed, or NULL. */
 static const char *expose(struct survey *survey, const char *path, struct area area, const struct polrt_entry *entry)
 {
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     if (path_below(trace.real, survey->plan->root) && area.access != ACCESS_HIDDEN) {
         survey_follow(survey, &trace, false);
         return "it is in the project, where only project entries count";
@@ -135,7 +135,7 @@ static struct area area_of_exposure(const struct survey *survey, const struct fi
 static void expose_unless_planted(struct survey *survey, struct finding *finding, const char *path)
 {
     struct area area = area_of_exposure(survey, finding);
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     const char *link = area.access == ACCESS_HIDDEN ? NULL : survey_doubtful_link(survey, &trace);
     if (!link) {
         finding->note = expose(survey, path, area, &finding->entry);
@@ -178,7 +178,7 @@ static void expose_entry(struct survey *survey, struct finding *finding)
         const char *fixed = glob_fixed_part(survey->arena, text);
         struct walk walk = {.visit = visit_exposure, .context = &(struct exposure_walk){survey, finding}};
         words_add(survey->arena, &walk.globs, text, NULL);
-        walk_run(&walk, path_trace(survey->arena, survey_entry_path(survey, fixed)).real, fixed);
+        walk_run(&walk, survey_trace(survey, survey_entry_path(survey, fixed)).real, fixed);
     }
 }
 
@@ -188,7 +188,7 @@ static int turn_of(const struct survey *survey, const struct polrt_entry *entry)
     if (entry->list != POLRT_EXPOSE_WRITE)
         return entry->list == POLRT_EXPOSE_READ ? 2 : entry->list == POLRT_EXPOSE_NONE ? 3 : -1;
     const char *path = survey_entry_path(survey, entry->text);
-    return path && path_trace(survey->arena, path).links.count ? 1 : 0;
+    return path && survey_trace(survey, path).links.count ? 1 : 0;
 }
 
 struct exposure {

@@ -61,7 +61,7 @@ static bool choose_scratch(struct survey *survey)
     if (getentropy(&random, sizeof random) != 0)
         return notice_error(survey->notices, "cannot get random bytes: %s", strerror(errno));
     bool fits_in_path = plan->state && !strchr(plan->state, ':');
-    const char *parent = fits_in_path ? plan->state : path_trace(survey->arena, "/tmp").real;
+    const char *parent = fits_in_path ? plan->state : survey_trace(survey, "/tmp").real;
     plan->scratch = arena_printf(survey->arena, "%s/polrt-%012" PRIx64, parent, random >> 16);
     return true;
 }
@@ -98,7 +98,7 @@ static const char *find_trusted(const struct survey *survey, const char *name, c
         const char *path = path_child(survey->arena, folders.items[i], name);
         if (access(path, X_OK) != 0)
             continue;
-        struct trace trace = path_trace(survey->arena, path);
+        struct trace trace = survey_trace(survey, path);
         if (!area_is_writable(survey_area_over(survey, trace.real)) && !survey_doubtful_link(survey, &trace))
             return trace.real;
     }
@@ -110,9 +110,9 @@ static bool locate(struct survey *survey)
     const struct sandbox_request *request = survey->request;
     struct plan *plan = survey->plan;
 
-    plan->root = path_trace(survey->arena, request->project_root).real;
-    plan->cwd = path_trace(survey->arena, request->cwd).real;
-    plan->home = request->home ? path_trace(survey->arena, request->home).real : NULL;
+    plan->root = survey_trace(survey, request->project_root).real;
+    plan->cwd = survey_trace(survey, request->cwd).real;
+    plan->home = request->home ? survey_trace(survey, request->home).real : NULL;
     plan->state = find_state(survey->arena);
     if (plan->backend == SANDBOX_NONE)
         return true;
@@ -153,8 +153,13 @@ bool plan_make(struct notices notices, const struct sandbox_request *request, en
                struct abilities abilities, struct plan *plan)
 {
     *plan = (struct plan){.backend = backend, .abilities = abilities, .network = NETWORK_SHARED};
-    __attribute__((cleanup(survey_free))) struct survey survey = {
-        .arena = notices.arena, .notices = notices, .request = request, .scratch = polrt_scratch_new(), .plan = plan};
+    __attribute__((cleanup(survey_free))) struct survey survey = {.arena = notices.arena,
+                                                                  .notices = notices,
+                                                                  .request = request,
+                                                                  .scratch = polrt_scratch_new(),
+                                                                  .plan = plan,
+                                                                  .seen =
+                                                                      ARENA_NEW(notices.arena, struct seen_folders, 1)};
     if (!survey.scratch)
         arena_out_of_memory();
 

@@ -34,7 +34,7 @@ static bool allows(const struct survey *survey, const char *name)
 
 static void add_folder(const struct survey *survey, struct words *folders, struct words *seen, const char *folder)
 {
-    struct trace trace = path_trace(survey->arena, folder);
+    struct trace trace = survey_trace(survey, folder);
     if (trace.error || words_have(seen, trace.real))
         return;
     words_add(survey->arena, seen, trace.real, NULL);
@@ -59,7 +59,7 @@ static struct words folders_for_names(const struct survey *survey)
 /* With no list to be left out of, a program is denied by covering it. */
 static void cover_program(struct survey *survey, const struct polrt_entry *entry, const char *path)
 {
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     const char *reason = survey_entry_reason(survey, entry);
     if (trace.error || !S_ISREG(trace.status.st_mode))
         return;
@@ -87,7 +87,7 @@ static void apply_name(struct survey *survey, const struct polrt_entry *entry, c
 
     /* A namesake further along PATH may run too, but brings in no second toolchain. */
     struct finding *finding = survey_finding(survey, entry);
-    const char *real = path_trace(survey->arena, path).real;
+    const char *real = survey_trace(survey, path).real;
     bool first = entry->glob || !finding->matches;
     if (!first && !area_is_shown(survey_area_over(survey, real)) && !path_below(path, survey->plan->root))
         return;
@@ -126,7 +126,7 @@ static void apply_name_entry(struct survey *survey, const struct polrt_entry *en
     for (size_t i = 0; i < folders->count; i++) {
         struct walk walk = {.visit = visit_name, .context = &(struct program_walk){survey, entry, folders->items[i]}};
         if (entry->glob)
-            walk_run(&walk, path_trace(survey->arena, folders->items[i]).real, "");
+            walk_run(&walk, survey_trace(survey, folders->items[i]).real, "");
         else
             apply_name(survey, entry, folders->items[i], entry->text);
     }
@@ -140,7 +140,7 @@ static void apply_path(struct survey *survey, const struct polrt_entry *entry, c
     if (entry->list == POLRT_BIN_DENIED && !survey->plan->listed) {
         cover_program(survey, entry, path);
     } else if (entry->list == POLRT_BIN_DENIED) {
-        struct trace trace = path_trace(survey->arena, path);
+        struct trace trace = survey_trace(survey, path);
         if (!trace.error) {
             words_add(survey->arena, &survey->plan->refused, trace.real, NULL);
             survey_found(survey, entry, path);
@@ -168,7 +168,7 @@ static bool visit_path(struct walk *walk, const char *name, bool folder, bool li
 static void allow_later_programs(struct survey *survey, const char *folder, bool whole)
 {
     struct plan *plan = survey->plan;
-    struct trace trace = path_trace(survey->arena, folder);
+    struct trace trace = survey_trace(survey, folder);
     bool in_project = path_below(trace.real, plan->root) && area_is_writable(survey_area_over(survey, trace.real));
 
     if (in_project && survey->request->gate_checks_programs)
@@ -202,7 +202,7 @@ static void apply_path_entry(struct survey *survey, const struct polrt_entry *en
     struct walk walk = {.visit = visit_path, .context = &(struct program_walk){survey, entry, NULL}};
     if (!whole || entry->list == POLRT_BIN_DENIED)
         words_add(survey->arena, &walk.globs, entry->text, NULL);
-    walk_run(&walk, path_trace(survey->arena, path).real, fixed);
+    walk_run(&walk, survey_trace(survey, path).real, fixed);
     if (whole && !survey_finding(survey, entry)->matches && path_exists(path))
         survey_found(survey, entry, path);
 }
@@ -227,7 +227,7 @@ static bool visit_link(struct walk *walk, const char *name, bool folder, bool li
 
 static void show_program_folder(struct survey *survey, const char *folder)
 {
-    struct trace trace = path_trace(survey->arena, folder);
+    struct trace trace = survey_trace(survey, folder);
     const struct area *area = survey_area_over(survey, trace.real);
     bool system = area && area->role == ROLE_SYSTEM && strcmp(trace.real, "/usr/local/bin") != 0;
     if (system || name_fits(folder, "/mnt/?/*")) /* WSL adds Windows's PATH */
@@ -300,7 +300,7 @@ static bool in_runnable_tree(const struct plan *plan, const char *path)
 static void close_program_folder(struct survey *survey, const char *path)
 {
     struct plan *plan = survey->plan;
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     const struct area *area = survey_area_over(survey, trace.real);
     if (trace.error || !area || area->access != ACCESS_READ || area->role == ROLE_SUPPLIED ||
         in_runnable_tree(plan, trace.real) || words_have(&plan->program_folders, trace.real))

@@ -61,7 +61,7 @@ static void adopt_stand_in(struct survey *survey, const char *path)
 
 bool survey_protect(struct survey *survey, const char *path, struct area area)
 {
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     for (size_t i = 0; i < trace.links.count; i++)
         LIST_PUSH(survey->arena, &survey->kept_links, trace.links.items[i].path);
 
@@ -111,7 +111,7 @@ static void apply(struct survey *survey, struct finding *finding, const char *pa
         return;
     }
 
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     if (trace.links.count) {
         finding->note = "a symbolic link makes nothing writable";
     } else if (!trace.error) {

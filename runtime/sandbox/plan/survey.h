@@ -15,6 +15,7 @@ struct survey {
     const struct sandbox_request *request;
     polrt_scratch *scratch;
     struct plan *plan;
+    struct seen_folders *seen;
 
     LIST(struct area *) areas;
     void *index; /* of the areas by path, for tsearch */
@@ -30,6 +31,11 @@ struct survey {
     const char *git_folder; /* the project's, or NULL */
     const char *git_common; /* what it shares with other work trees */
 };
+
+static inline struct trace survey_trace(const struct survey *survey, const char *path)
+{
+    return path_trace_among(survey->arena, survey->seen, path);
+}
 
 /* ---- areas.c ---- */
 

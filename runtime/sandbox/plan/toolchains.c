@@ -49,14 +49,14 @@ static void admit_tree(struct survey *survey, const char *path)
 {
     if (!path || !path_exists(path))
         return;
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     if (!survey_doubtful_link(survey, &trace) && survey_show(survey, trace))
         survey_let_run(survey, trace.real, S_ISDIR(trace.status.st_mode));
 }
 
 static void show_part(struct survey *survey, const char *path)
 {
-    struct trace trace = path_trace(survey->arena, path);
+    struct trace trace = survey_trace(survey, path);
     if (!survey_doubtful_link(survey, &trace))
         survey_show(survey, trace);
 }
@@ -75,7 +75,7 @@ static void show_prefix(struct survey *survey, const char *prefix)
 
     for (size_t i = 0; i < COUNT_OF(whole_prefix_marks); i++)
         if (path_exists(path_child(arena, prefix, whole_prefix_marks[i])) &&
-            survey_show(survey, path_trace(arena, prefix)))
+            survey_show(survey, survey_trace(survey, prefix)))
             return;
     /* ~/.local/share is every application's data. */
     size_t parts = is_home(survey, prefix, ".local") ? 1 : COUNT_OF(prefix_parts);
@@ -90,7 +90,7 @@ void survey_toolchain_folder(struct survey *survey, const char *folder)
         return;
     words_add(arena, &survey->toolchains_seen, folder, NULL);
 
-    const char *name = path_name(folder), *prefix = path_trace(arena, path_parent(arena, folder)).real;
+    const char *name = path_name(folder), *prefix = survey_trace(survey, path_parent(arena, folder)).real;
     if (name_fits(name, "bin sbin"))
         show_prefix(survey, prefix);
     /* pyenv, rbenv, asdf and mise start the real program from beside their shims. */
