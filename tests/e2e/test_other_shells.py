@@ -44,6 +44,10 @@ echo ${(f)"$(zap now)"}
 x='zap now'; ${=x}
 x='zap now'; $=x
 x='zap now'; ${(z)x}
+x=(zap now); $x
+emulate sh -c 'zap now'
+print -r -- 'zap now' | sh
+print 'true\nzap now' | sh
 echo (a|file); zap now
 """)
 
@@ -53,6 +57,7 @@ true &>/dev/null zap now; wait
 echo $[1; zap now ]
 echo "${x-'}"; zap now; echo "'}"
 f() zap now; f
+echo 'true\nzap now' | sh
 """)
 
 # These are everyday bash, so they are read in dash's way only when they are given to sh.
@@ -103,7 +108,8 @@ def test_what_the_shell_runs_is_found(world, zap, shell, lines):
 
 def test_no_grant_for_another_command_carries_it(world):
     lines = [*RUNS_IN_ZSH, *RUNS_IN_DASH, "x='$(zap now)'; echo ${(e)x}"]
-    answers = world.evaluate(lines, policy(world, "deny", "allow", "echo *", "true*", "cat *", "env *", "wait", "[fg]"))
+    granted = ["echo *", "print *", "true*", "cat *", "env *", "sh", "wait", "[fg]"]
+    answers = world.evaluate(lines, policy(world, "deny", "allow", *granted))
     assert [line for line, answer in zip(lines, answers) if answer["decision"] != "deny"] == []
 
 

@@ -3,6 +3,7 @@
 #include "engine/programs/code.h"
 #include "engine/programs/effects.h"
 #include "engine/programs/find.h"
+#include "engine/shell/escapes.h"
 #include "engine/shell/follow.h"
 #include "engine/shell/streams.h"
 
@@ -36,6 +37,11 @@ static void run_stream(const struct carry *carry, struct known_text stream)
 {
     if (stream.text.length)
         run_text(carry, stream.text, SCRIPT_FROM_INPUT, false);
+    if (stream.echoed && text_find(stream.text, '\\')) {
+        struct builder unescaped = {.text = TEXT("")};
+        add_unescaped(carry->scratch, &unescaped, stream.text, ESCAPES_OF_ECHO);
+        run_text(carry, unescaped.text, SCRIPT_FROM_INPUT, false);
+    }
 }
 
 static bool sends_output_to(const struct carry *carry, struct command *command, struct word file)

@@ -116,9 +116,8 @@ static void read_braced(struct parser *parser, struct part *part)
     bool evaluates = skip_zsh_flags(parser);
     if (peek(parser) != '$' || peek_at(parser, 1) == '}')
         part->name = take_parameter_name(parser, true);
-    part->every_item = text_starts(text_between(parser->at, parser->end), TEXT("[@]")) ||
-                       text_starts(text_between(parser->at, parser->end), TEXT("[*]"));
-    parser->at += part->every_item ? strlen("[@]") : 0;
+    if (!take(parser, TEXT("[@]")))
+        take(parser, TEXT("[*]"));
     char sign = peek_at(parser, peek(parser) == ':');
     /* These give the variable's own value when it has one. */
     part->kind = sign && strchr("}-=?", sign) && part->name.length ? PART_VARIABLE : PART_OTHER;

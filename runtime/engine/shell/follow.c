@@ -42,7 +42,7 @@ static void bind_operands(polrt_scratch *scratch, struct command *command, struc
         } else if (rest.length) {
             struct word *value = scratch_alloc(scratch, sizeof *value);
             *value = word_after(*word, name.length + 1);
-            scope->aliases = SCRATCH_NEW(scratch, struct binding, name, value, 1, scope->aliases);
+            scope->aliases = SCRATCH_NEW(scratch, struct binding, name, value, 1, .next = scope->aliases);
         }
     }
 }
@@ -119,7 +119,7 @@ static void define_function(polrt_scratch *scratch, const struct command *defini
         uses_arguments = strchr("@*123456789", rest.at[rest.at[0] == '{']);
     if (uses_arguments)
         scope->functions = SCRATCH_NEW(scratch, struct binding, definition->function,
-                                       SCRATCH_NEW(scratch, struct word, .value = body), 1, scope->functions);
+                                       SCRATCH_NEW(scratch, struct word, .value = body), 1, .next = scope->functions);
 }
 
 static void follow_stage(struct follower *follower, struct command *command, struct scope *scope)

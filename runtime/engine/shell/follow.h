@@ -16,6 +16,7 @@ struct binding {
     const struct word *values;
     size_t count;
     const struct binding *next;
+    bool is_array; /* its values go together. In zsh even $name gives them all */
 };
 
 /* What a subshell gets a copy of. */

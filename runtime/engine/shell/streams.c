@@ -7,7 +7,7 @@
 struct flow {
     polrt_scratch *scratch;
     struct builder text;
-    bool gaps, from_document;
+    bool gaps, from_document, echoed;
 };
 
 static void add_command_output(struct flow *flow, struct command *command);
@@ -21,7 +21,8 @@ static void add(struct flow *flow, struct text text)
 
 static struct known_text known(const struct flow *flow)
 {
-    return (struct known_text){flow->text.text.at ? flow->text.text : TEXT(""), !flow->gaps, flow->from_document};
+    return (struct known_text){flow->text.text.at ? flow->text.text : TEXT(""), !flow->gaps, flow->from_document,
+                               flow->echoed};
 }
 
 /* The commands in a substitution are judged where they stand, and must not be found a second time in here. */
@@ -47,21 +48,23 @@ static struct text text_of_word(struct flow *flow, struct word word)
     return text.text;
 }
 
-/* To echo, only words made of n, e and E are options. */
-static bool is_echo_option(struct text word)
+/* Only words made of these letters are options. */
+static bool is_echo_option(struct text word, const char *letters)
 {
     size_t length = 1;
-    while (length < word.length && strchr("neE", word.at[length]))
+    while (length < word.length && strchr(letters, word.at[length]))
         length++;
     return word.length > 1 && word.at[0] == '-' && length == word.length;
 }
 
-static void add_echo(struct flow *flow, const word_list *words)
+static void add_echo(struct flow *flow, const struct command *command)
 {
+    const word_list *words = &command->words;
+    const char *letters = text_is(command->name, "print") ? "nrRl-" : "neE";
     bool escapes = false, newline = true;
     size_t first = 1;
 
-    for (; first < words->count && is_echo_option(words->items[first].value); first++) {
+    for (; first < words->count && is_echo_option(words->items[first].value, letters); first++) {
         escapes |= text_find(words->items[first].value, 'e') != NULL;
         newline &= text_find(words->items[first].value, 'n') == NULL;
     }
@@ -72,6 +75,7 @@ static void add_echo(struct flow *flow, const word_list *words)
         else
             add_word(flow, words->items[i]);
     }
+    flow->echoed |= !escapes;
     add(flow, newline ? TEXT("\n") : TEXT(""));
 }
 
@@ -175,7 +179,7 @@ static void add_program_output(struct flow *flow, struct command *command)
     else if (role == ROLE_CARRIER && command->carried)
         add_command_output(flow, command->carried);
     else if (role == ROLE_ECHO)
-        add_echo(flow, &command->words);
+        add_echo(flow, command);
     else if (role == ROLE_PRINTF)
         add_printf(flow, arguments);
     else if (role == ROLE_CAT)

@@ -11,6 +11,7 @@ struct known_text {
     struct text text;   /* as much as is known */
     bool whole;         /* nothing is missing from it */
     bool from_document; /* some of it was a here-document */
+    bool echoed;        /* some is from an echo, whose backslashes bash keeps and dash and zsh take for escapes */
 };
 
 /* These are for commands that have been followed. */

@@ -32,7 +32,6 @@ enum part_kind {
 struct part {
     enum part_kind kind;
     bool quoted;
-    bool every_item;            /* as in ${name[@]} */
     struct text text;           /* within the word's value */
     struct text name, fallback; /* as in ${name:-fallback} */
     struct script *script;      /* for PART_OTHER, the last one inside it, if any */

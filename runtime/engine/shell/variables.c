@@ -20,7 +20,7 @@ const struct binding *binding_find(const struct binding *bindings, struct text n
 
 void scope_bind(polrt_scratch *scratch, struct scope *scope, struct text name, const struct word *values, size_t count)
 {
-    scope->variables = SCRATCH_NEW(scratch, struct binding, name, values, count, scope->variables);
+    scope->variables = SCRATCH_NEW(scratch, struct binding, name, values, count, .next = scope->variables);
 }
 
 /* `list` is (a b c). Its words are parsed anew and never followed, so a list that runs commands stays unknown. */
@@ -46,7 +46,8 @@ void scope_assign(polrt_scratch *scratch, struct scope *scope, const struct word
             continue;
         if (word.raw.length > name.length && text_starts(text_after(word.raw, name.length), TEXT("=("))) {
             word_list elements = array_elements(scratch, text_after(word.raw, name.length + 1));
-            scope_bind(scratch, scope, name, elements.items, elements.count);
+            scope->variables = SCRATCH_NEW(scratch, struct binding, name, elements.items, elements.count,
+                                           scope->variables, .is_array = true);
             continue;
         }
         struct word *value = scratch_alloc(scratch, sizeof *value);
@@ -123,7 +124,7 @@ static struct text suffix_of(const struct part *part)
 /* Whether it gives the variable's value, or the same path. */
 static bool gives_value(const struct part *part)
 {
-    return part->kind == PART_VARIABLE || (part->kind == PART_OTHER && text_listed(suffix_of(part), "[@]} [*]} %/}"));
+    return part->kind == PART_VARIABLE || (part->kind == PART_OTHER && text_is(suffix_of(part), "%/}"));
 }
 
 /* In ${name:-$HOME/rest} and ${name:-~/rest}, the rest with its slash. No text for any other. */
@@ -170,7 +171,7 @@ static bool add_known(struct expansion *expansion, const struct part *part, bool
         return true;
     }
 
-    bool parameters = text_listed(part->name, "@ *"), all = parameters || text_starts(suffix_of(part), TEXT("["));
+    bool parameters = text_listed(part->name, "@ *");
     const struct binding *binding =
         gives_value(part) ? binding_find(expansion->scope->variables, parameters ? TEXT("@") : part->name) : NULL;
     if (!binding && fallback_in_home(part).at) {
@@ -190,10 +191,11 @@ static bool add_known(struct expansion *expansion, const struct part *part, bool
         add_text(expansion, part->fallback, split);
         return true;
     }
+    bool all = parameters || binding->is_array;
     if (!all && binding->count > expansion->choices)
         expansion->choices = binding->count < MOST_VALUES ? binding->count : MOST_VALUES;
     for (size_t i = 0; i < (all ? binding->count : 1); i++) {
-        if (i && (text_is(part->name, "@") || text_starts(suffix_of(part), TEXT("[@"))))
+        if (i && (text_is(part->name, "@") || (binding->is_array && !text_starts(suffix_of(part), TEXT("[*")))))
             end_word(expansion);
         else if (i)
             add_text(expansion, TEXT(" "), split);
