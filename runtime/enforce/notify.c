@@ -79,17 +79,3 @@ const char *notify_failure(struct arena *arena, const struct http_request *reque
 {
     return arena_printf(arena, "cannot notify %s: %s", urls_origin(arena, request->url), display_text(arena, cause));
 }
-
-const char *notify_send(struct arena *arena, const struct rules *rules, const struct notice *notice)
-{
-    struct notify_requests requests = notify_prepare(arena, rules, notice);
-
-    for (size_t i = 0; i < requests.count; i++) {
-        struct http_exchange exchange;
-        if (http_start(arena, &requests.items[i], &exchange))
-            http_leave(&exchange);
-        else
-            requests.warning = notify_failure(arena, &requests.items[i], exchange.response.error);
-    }
-    return requests.warning;
-}

@@ -25,8 +25,4 @@ struct notify_requests notify_prepare(struct arena *arena, const struct rules *r
 /* The warning for a request that failed. */
 const char *notify_failure(struct arena *arena, const struct http_request *request, const char *cause);
 
-/* Leaves those requests to processes that outlive this one and hold none of its streams. Returns a warning for the
- * user if one could not be started, else NULL. */
-const char *notify_send(struct arena *arena, const struct rules *rules, const struct notice *notice);
-
 #endif

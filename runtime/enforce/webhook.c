@@ -1,6 +1,5 @@
 #include "enforce/webhook.h"
 
-#include "audit/format.h"
 #include "audit/record.h"
 #include "base/display.h"
 #include "enforce/payload.h"
@@ -84,22 +83,4 @@ struct webhook_answer webhook_read(struct arena *arena, const struct judgement_w
 struct webhook_answer webhook_merge(struct webhook_answer earlier, struct webhook_answer later)
 {
     return later.allowed && earlier.text ? earlier : later;
-}
-
-struct webhook_answer webhook_consult(struct arena *arena, const struct judgement *judgement, uint32_t limit_ms)
-{
-    struct webhook_answer answer = {0};
-    int64_t end = audit_now_ms() + limit_ms;
-
-    for (size_t i = 0; i < judgement->webhooks.count && (i == 0 || answer.allowed); i++) {
-        const struct judgement_webhook *webhook = &judgement->webhooks.items[i];
-        struct http_request request;
-        if (!webhook_prepare(arena, webhook, &request, &answer))
-            break;
-        int64_t left = end - audit_now_ms();
-        if (left < request.timeout_ms)
-            request.timeout_ms = left > 1 ? (uint32_t)left : 1;
-        answer = webhook_merge(answer, webhook_read(arena, webhook, http_send(arena, &request)));
-    }
-    return answer;
 }

@@ -12,11 +12,7 @@ struct webhook_answer {
     const struct judgement_webhook *webhook;
 };
 
-/* Asks each of the judgement's webhooks in turn until one refuses, waiting at most `limit_ms` in all. If the answer
- * allows, `judgement->remaining` is the verdict to go on with, and may be an ask. */
-struct webhook_answer webhook_consult(struct arena *arena, const struct judgement *judgement, uint32_t limit_ms);
-
-/* The same in two steps, for a caller that cannot wait. False, with the answer, if nothing may be sent. */
+/* What to send, and then what came of it. False, with the answer, if nothing may be sent. */
 bool webhook_prepare(struct arena *arena, const struct judgement_webhook *webhook, struct http_request *request,
                      struct webhook_answer *refusal);
 struct webhook_answer webhook_read(struct arena *arena, const struct judgement_webhook *webhook,

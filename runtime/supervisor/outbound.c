@@ -227,6 +227,24 @@ static void on_time_up(void *context, short events)
     (void)events;
 }
 
+void outbound_leave(struct supervisor *supervisor)
+{
+    outbound_abandon(supervisor, NULL);
+    start_notifications(supervisor, &supervisor->loop, SIZE_MAX);
+    for (; supervisor->errands; errand_remove(supervisor->errands)) {
+        struct errand *errand = supervisor->errands;
+        if (errand->exchange.fd >= 0)
+            http_leave(&errand->exchange);
+        else
+            warn_of_notifying(supervisor,
+                              notify_failure(&errand->arena, &errand->http, errand->exchange.response.error));
+    }
+    if (supervisor->notifications_dropped > 0)
+        supervisor_say("%zu notifications were dropped, since %d were waiting already",
+                       supervisor->notifications_dropped, MOST_NOTIFICATIONS);
+    supervisor->notifications_dropped = 0;
+}
+
 void outbound_finish(struct supervisor *supervisor)
 {
     outbound_abandon(supervisor, NULL);
@@ -243,14 +261,6 @@ void outbound_finish(struct supervisor *supervisor)
         loop_add(&loop, &timer);
     while (supervisor->errands && timer.deadline)
         loop_turn(&loop);
-
-    start_notifications(supervisor, &loop, SIZE_MAX);
-    for (; supervisor->errands; errand_remove(supervisor->errands))
-        if (supervisor->errands->exchange.fd >= 0)
-            http_leave(&supervisor->errands->exchange);
+    outbound_leave(supervisor);
     loop_free(&loop);
-    if (supervisor->notifications_dropped > 0)
-        supervisor_say("%zu notifications were dropped, since %d were waiting already",
-                       supervisor->notifications_dropped, MOST_NOTIFICATIONS);
-    supervisor->notifications_dropped = 0;
 }

@@ -19,7 +19,8 @@ void outbound_dispatch(struct supervisor *supervisor);
 /* Whether this child of the supervisor is a helper, and so not the agent's. */
 bool outbound_has_helper(const struct supervisor *supervisor, pid_t pid);
 
-/* Gives the last notifications a moment, and leaves the slower ones to go on alone. */
+/* At the end. The first leaves the notifications to go on alone; the second gives them a moment before it does so. */
+void outbound_leave(struct supervisor *supervisor);
 void outbound_finish(struct supervisor *supervisor);
 
 #endif
