@@ -203,9 +203,7 @@ bool sandbox_guard(struct sandbox *sandbox, const char *const *unchangeable)
         if (!area_is_writable(plan_area_over(plan, path_parent(&arena, trace.real))) &&
             !area_is_writable(plan_area_over(plan, trace.real)))
             continue;
-        if (trace.error)
-            continue; /* whatever appears there is set aside after the run */
-        if (!plan_keeps_name(plan, path_parent(&arena, trace.real)))
+        if (trace.error || !plan_keeps_name(plan, path_parent(&arena, trace.real)))
             return false;
         words_add(&arena, &exposed, trace.real, NULL);
     }

@@ -119,7 +119,7 @@ void sandbox_signal(const struct sandbox *sandbox, int signal_number);
 const char *sandbox_refuses_program(struct sandbox *sandbox, const char *path, const char *real_path);
 
 /* Makes these files unchangeable again, after something outside has replaced them. True if none of them can now be
- * changed from inside. */
+ * changed, or created, from inside. */
 bool sandbox_guard(struct sandbox *sandbox, const char *const *unchangeable);
 
 /* The user has approved the policy's files as they are now, so do not put the old ones back after the run. */

@@ -19,6 +19,7 @@ enum {
 struct watched_file {
     const char *path;
     struct stamp stamp;
+    bool has_existed; /* the floor and the lock need not */
 };
 
 struct reloader {
@@ -44,7 +45,8 @@ static bool is_watched(const struct reloader *reloader, const char *path)
 
 static void watch_file(struct reloader *reloader, const char *path)
 {
-    struct watched_file file = {arena_strdup(&reloader->arena, path), stamp_of(path)};
+    struct watched_file file = {arena_strdup(&reloader->arena, path), stamp_of(path), false};
+    file.has_existed = file.stamp.inode != 0;
     LIST_PUSH(&reloader->arena, &reloader->files, file);
 }
 
@@ -68,6 +70,7 @@ static bool restamp(struct reloader *reloader)
         struct stamp now = stamp_of(file->path);
         changed |= !stamp_equal(now, file->stamp);
         file->stamp = now;
+        file->has_existed |= now.inode != 0;
     }
     return changed;
 }
@@ -87,8 +90,9 @@ static void guard_files(struct reloader *reloader)
     const struct supervisor_settings *settings = &reloader->supervisor->settings;
     const char **paths = ARENA_NEW(&arena, const char *, reloader->files.count + 1);
 
-    for (size_t i = 0; i < reloader->files.count; i++)
-        paths[i] = reloader->files.items[i].path;
+    for (size_t i = 0, count = 0; i < reloader->files.count; i++)
+        if (reloader->files.items[i].has_existed)
+            paths[count++] = reloader->files.items[i].path;
     if (!settings->guard_files(settings->context, paths))
         reloader->agent_can_edit = true;
 }
@@ -188,7 +192,7 @@ static void propose(struct reloader *reloader, struct rules *rules)
     request->verdict = (struct polrt_verdict){.cause = POLRT_BY_NOTHING, .rule = POLRT_NO_RULE};
     if (reloader->agent_can_edit && !settings->monitor) {
         request->verdict.decision = POLRT_ASK;
-        request->verdict.message = "The policy has changed, and no sandbox keeps the agent from changing it";
+        request->verdict.message = "The policy has changed, and the agent could have changed it";
     } else {
         request->verdict.message = "The policy has changed";
     }
@@ -234,8 +238,11 @@ static void reload(struct reloader *reloader, bool quiet)
 
     reloader->unsure = false;
     reloader->broken_at = load(reloader, quiet, &rules) ? 0 : loop_now();
-    if (reloader->files.count > guarded)
+    if (reloader->files.count > guarded) {
         guard_files(reloader);
+        /* No known file has changed, so an include that was missing has appeared, and anyone may have made it. */
+        reloader->agent_can_edit |= quiet;
+    }
 
     if (reloader->broken_at) {
         withdraw_proposal(reloader);

@@ -71,13 +71,18 @@ def test_a_broken_edit_keeps_the_old_policy_and_says_so(world, text, cause):
         assert blocked(wrap, "a", "b") == ["b"]
 
 
-def test_a_missing_include_is_picked_up_when_it_appears(world):
-    world.policy(WALLS)
+@pytest.mark.parametrize("removed", [True, False], ids=["removed", "newly named"])
+def test_a_missing_include_that_appears_waits_for_approval(world, removed):
+    more = world.policy(denying("a", ""), "more.yml" if removed else "first.yml")
+    world.policy(f"include: [{more.name}]\n" + WALLS)
+    world.policy(denying("b", ""), "wanted.yml")
     with wrapped(world) as wrap:
-        world.policy("include: [more.yml]\n" + WALLS)
+        more.unlink() if removed else world.policy("include: [more.yml]\n" + WALLS)
         wait_for(lambda: "stays in force" in wrap.log)
-        world.policy(denying("a", ""), "more.yml")
-        wait_for(lambda: blocked(wrap, "a") or pending(world))
+        assert wrap.line("cp wanted.yml more.yml").status == 0
+        (question,) = wait_for(lambda: blocked(wrap, "a", "b") == ["a"] and pending(world))
+        world.polrt("approve", question["id"], status=0)
+        assert blocked(wrap, "a", "b") == ["b"]
 
 
 def test_a_change_to_the_walls_needs_a_restart(world):
