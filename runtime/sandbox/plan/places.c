@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *path;
@@ -16,6 +17,9 @@ static const struct {
     {"/tmp", ROLE_TEMPORARY},
     {"/var/tmp", ROLE_TEMPORARY},
 };
+
+/* Root can write these without any capability, and some of them have the kernel run a program outside. */
+static const char *const kernel_settings[] = {"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus"};
 
 static void mark_system(struct survey *survey, const char *path)
 {
@@ -64,6 +68,8 @@ void survey_system(struct survey *survey)
     mark_resolver(survey);
     for (size_t i = 0; i < COUNT_OF(private_folders); i++)
         mark_private(survey, private_folders[i].path, private_folders[i].role);
+    for (size_t i = 0; i < COUNT_OF(kernel_settings) && survey->plan->backend == SANDBOX_BWRAP && geteuid() == 0; i++)
+        mark_system(survey, kernel_settings[i]);
     const char *runtime = survey_variable(survey, "XDG_RUNTIME_DIR");
     if (runtime && runtime[0] == '/' && survey->plan->backend == SANDBOX_BWRAP)
         mark_private(survey, runtime, ROLE_TEMPORARY);
