@@ -77,6 +77,30 @@ def test_landlock_refuses_what_it_cannot_keep(landlock, world, policy, culprit):
     assert not stub.ran and not landlock.leftovers()
 
 
+def test_landlock_names_every_entry_in_its_way_and_the_fix_works(landlock, world):
+    world.policy({"project": {"hidden": [".env"], "readonly": ["docs"]}}, name="team.yml")
+    world.policy({"include": ["team.yml"]})
+    world.write(".env", ""), world.write("docs/page", "")
+    errors = landlock.run("true", status=125).stderr
+    assert "entry '.env'" in errors and "entry 'docs'" in errors and "project.writable" in errors
+    world.policy({"include": ["team.yml"], "project": {"writable": [".env", "docs"]}})
+    landlock.run("true", status=0)
+
+
+def test_landlock_keeps_the_shim_out_of_a_shared_temporary_folder(landlock, world):
+    world.policy({"expose": {"write": [str(world.tmp)]}})
+    assert "set TMPDIR" in landlock.run("true", status=125).stderr
+    landlock.sh(f"touch {world.tmp}/shared", env={"TMPDIR": world.runtime})
+
+
+@pytest.mark.parametrize("machine", [["bwrap", "--dev-bind", "/", "/", "--unshare-user"], COVERED_PROC])
+def test_root_cannot_change_the_kernels_settings(bwrap, world, machine):
+    world.policy(WALLS)
+    as_root = [*machine, "--uid", "0", "--cap-add", "ALL"]
+    code = "import os; print(os.geteuid(), os.statvfs('/proc/sys/kernel').f_flag & os.ST_RDONLY)"
+    assert polrt_on(world, as_root, "wrap", "--backend", "bwrap", "python3", "-c", code, status=0).stdout == "0 1\n"
+
+
 def test_without_a_fresh_proc_bubblewrap_stays(bwrap, world):
     world.policy({"project": {"hidden": [".env"]}, "env": {"hidden": ["TOKEN"]}})
     world.write(".env", SECRET)

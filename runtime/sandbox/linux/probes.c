@@ -20,9 +20,8 @@ static const struct {
     const char *path, *value, *fix;
 } namespace_switches[] = {
     {"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1",
-     "let bubblewrap have user namespaces: as root, put `profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }` "
-     "in "
-     "/etc/apparmor.d/bwrap and run `apparmor_parser -r` on it"},
+     "let bubblewrap have user namespaces: as root, put `abi <abi/4.0>, profile bwrap /usr/bin/bwrap "
+     "flags=(unconfined) { userns, }` in /etc/apparmor.d/bwrap and run `apparmor_parser -r` on it"},
     {"/proc/sys/kernel/unprivileged_userns_clone", "0", "sudo sysctl kernel.unprivileged_userns_clone=1"},
     {"/proc/sys/user/max_user_namespaces", "0", "sudo sysctl user.max_user_namespaces=10000"},
 };
@@ -34,9 +33,8 @@ static const char *namespace_fix(struct arena *arena)
         if (value && strcmp(value, namespace_switches[i].value) == 0)
             return namespace_switches[i].fix;
     }
-    return "allow user namespaces; for Docker, start the container with --security-opt seccomp=unconfined "
-           "--security-opt "
-           "apparmor=unconfined";
+    return "allow user namespaces; for Docker, start the container with "
+           "--security-opt seccomp=unconfined --security-opt apparmor=unconfined";
 }
 
 /* NULL if it works, else its complaint. */

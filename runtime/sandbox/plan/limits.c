@@ -74,30 +74,63 @@ static bool check_bwrap(const struct survey *survey)
     return true;
 }
 
-/* Landlock only adds rights, so nothing in a writable folder can have fewer than the folder. */
+/* A change to one of these can be undone after the run. */
+static bool is_guards_file(const struct area *area)
+{
+    return area->access == ACCESS_READ && (area->role == ROLE_GUARD || (area->role == ROLE_SUPPLIED && !area->folder));
+}
+
+static bool is_from_entry(const struct area *area)
+{
+    return area->role == ROLE_POLICY || area->role == ROLE_FLOOR;
+}
+
+/* Landlock only adds rights, so nothing in a writable folder can have fewer than the folder. Every entry in the way is
+ * named at once, and before any folder of our own. */
+static bool refuse_for_landlock(const struct survey *survey)
+{
+    const struct area *first = NULL;
+    struct words entries = {0};
+    for (size_t i = 0; i < survey->plan->areas.count; i++) {
+        const struct area *area = &survey->plan->areas.items[i];
+        if (!area_protects(area) || is_guards_file(area))
+            continue;
+        if (!first || (is_from_entry(area) && !is_from_entry(first)))
+            first = area;
+        if (is_from_entry(area) && !words_have(&entries, area->reason))
+            words_add(survey->arena, &entries, area->reason, NULL);
+    }
+    if (!first)
+        return false;
+
+    const char *others = "";
+    for (size_t i = 1; i < entries.count; i++)
+        others = arena_printf(survey->arena, "%s%s%s", others, i == 1 ? ". Nor can it keep " : ", ", entries.items[i]);
+    const char *fix = first->role == ROLE_SUPPLIED ? "set TMPDIR to a folder that the agent cannot write"
+                      : first->role != ROLE_POLICY ? "keep the two apart"
+                      : path_below(first->path, survey->plan->root)
+                          ? "move it out of the project, or give the entry up by listing it under project.writable"
+                          : "move it out of that folder, or drop the entry";
+    notice_error(survey->notices,
+                 "Landlock alone cannot keep %s %s, as %s needs, because it lies in the writable %s; " GET_BUBBLEWRAP
+                 ", or %s%s",
+                 first->path, first->access == ACCESS_READ ? "read-only" : "hidden", first->reason, first->parent->path,
+                 fix, others);
+    return true;
+}
+
 static bool check_landlock_areas(const struct survey *survey)
 {
     struct plan *plan = survey->plan;
     const char *unguarded = NULL;
+    if (refuse_for_landlock(survey))
+        return false;
 
-    for (size_t i = 0; i < plan->areas.count; i++) {
-        const struct area *area = &plan->areas.items[i];
-        if (!area_protects(area))
-            continue;
-        if (area->access == ACCESS_READ &&
-            (area->role == ROLE_GUARD || (area->role == ROLE_SUPPLIED && !area->folder))) {
-            words_add(survey->arena, &plan->watched, area->path, NULL);
-            unguarded = unguarded ? unguarded : area->path;
-            continue;
+    for (size_t i = 0; i < plan->areas.count; i++)
+        if (area_protects(&plan->areas.items[i])) {
+            words_add(survey->arena, &plan->watched, plan->areas.items[i].path, NULL);
+            unguarded = unguarded ? unguarded : plan->areas.items[i].path;
         }
-        bool entry = area->role == ROLE_POLICY || area->role == ROLE_FLOOR;
-        return notice_error(
-            survey->notices,
-            "Landlock alone cannot keep %s %s, as %s needs, because it lies in the writable %s; " GET_BUBBLEWRAP
-            ", or %s",
-            area->path, area->access == ACCESS_READ ? "read-only" : "hidden", area->reason, area->parent->path,
-            entry ? "move it out of that folder, or drop the entry" : "keep the two apart");
-    }
     for (size_t i = 0; i < plan->pins.count; i++)
         if (plan->pins.items[i].link)
             words_add(survey->arena, &plan->watched, plan->pins.items[i].path, NULL);
@@ -122,9 +155,10 @@ static bool check_landlock(const struct survey *survey)
 
     notice_warning(
         survey->notices,
-        "with Landlock alone, $HOME and $TMPDIR are private folders at new paths, and /tmp cannot be used; the "
+        "with Landlock alone, $HOME and $TMPDIR are private folders at new paths%s; the "
         "process list, /dev/shm and your other terminals are shared; the names, sizes, modes and times of your "
-        "files can be seen and the last two changed; the agent cannot start a sandbox of its own");
+        "files can be seen and the last two changed; the agent cannot start a sandbox of its own",
+        area_is_writable(plan_area_over(plan, "/tmp")) ? "" : ", and /tmp cannot be used");
     if (abi < LANDLOCK_ABI_SOCKETS)
         notice_warning(survey->notices,
                        "this kernel's Landlock (ABI %d) cannot stop the agent %s connecting to your sockets, such as "
