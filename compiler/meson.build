@@ -32,6 +32,7 @@ compiler_lib = static_library(
     'suggest.c',
     'update/changes.c',
     'update/commit.c',
+    'update/edit.c',
     'update/review.c',
   ),
   builtin_table,

@@ -61,6 +61,9 @@ that file or _.git_; else *builtin:standard*.
 *--update*
 	Fetch the remote includes, show what changed, and pin them.
 
+*--include* _REF_, *--remove* _REF_
+	Add an include to the policy's file, or take one out, and keep the pins in step.
+
 *--init* [_AGENT_]
 	Write a _.stonewall.yml_ that fits this project. It never overwrites one.
 
@@ -88,7 +91,7 @@ that file or _.git_; else *builtin:standard*.
 	Answer yes to every question.
 
 *-n*, *--dry-run*
-	With *--init*: only print the policy.
+	With *--init*, *--include* or *--remove*: only print the policy.
 
 *-h*, *--help*
 	Show a summary.

@@ -32,7 +32,7 @@ static const struct option_spec flags[FLAG_COUNT] = {
     [FLAG_CWD] = {"cwd", 0, "DIR", "judge calls made in this folder"},
     [FLAG_SUGGEST] = {"suggest", 0, NULL, "with --replay: print grants that cover the log under default deny"},
     [FLAG_YES] = {"yes", 'y', NULL, "answer yes to every question"},
-    [FLAG_DRY_RUN] = {"dry-run", 'n', NULL, "with --init: only print the policy"},
+    [FLAG_DRY_RUN] = {"dry-run", 'n', NULL, "print the policy that would be written, and write nothing"},
 };
 
 #define TAKES(flag) (1U << FLAG_##flag)
@@ -52,6 +52,11 @@ static const struct mode modes[] = {
     {{"print", 0, NULL, "show the merged policy, with origins"}, mode_print, POLICY, 0},
     {{"dump", 0, NULL, "show the blob's sections and sizes"}, mode_dump, POLICY, 0},
     {{"update", 0, NULL, "fetch, review and pin remote includes"}, mode_update, POLICY, TAKES(YES)},
+    {{"include", 0, "REF", "add an include to the policy's file, and pin it"},
+     mode_include,
+     POLICY,
+     TAKES(YES) | TAKES(DRY_RUN)},
+    {{"remove", 0, "REF", "take one out, with its pin"}, mode_remove, POLICY, TAKES(DRY_RUN)},
     {{"init", 0, NULL, "write a policy that fits this project"},
      mode_init,
      "[AGENT]",

@@ -1,9 +1,19 @@
-/* polc --update */
+/* polc --update, --include REF and --remove REF */
 #include "cli/modes.h"
 
 #include "base/display.h"
+#include "base/files.h"
+#include "load/builtin.h"
+#include "load/remote.h"
+#include "parse/source.h"
+#include "update/edit.h"
 #include "update/update.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *const outcome_names[] = {
@@ -18,8 +28,6 @@ static void print_outcomes(struct arena *arena, const struct update *update)
         printf("%-9s %.12s %s\n", outcome_names[reviewed->outcome], reviewed->pin.sha256,
                display_text(arena, reviewed->pin.url));
     }
-    if (update->reviewed.count == 0)
-        puts("This policy has no remote includes.");
 }
 
 static void print_outcomes_as_json(const struct update *update)
@@ -33,14 +41,19 @@ static void print_outcomes_as_json(const struct update *update)
     value_print(stdout, json_pack("{so}", "includes", includes));
 }
 
-int mode_update(const struct invocation *invocation)
+static struct update update_new(const struct invocation *invocation)
 {
-    bool json = invocation->flags[FLAG_JSON] != NULL;
-    struct update update = {
-        .out = json ? stderr : stdout,
-        .answers = invocation->flags[FLAG_YES] ? NULL : stdin,
+    bool dry_run = invocation->flags[FLAG_DRY_RUN] != NULL;
+    return (struct update){
+        .out = invocation->flags[FLAG_JSON] || dry_run ? stderr : stdout,
+        .answers = invocation->flags[FLAG_YES] || dry_run ? NULL : stdin,
         .echo = !isatty(STDIN_FILENO),
     };
+}
+
+int mode_update(const struct invocation *invocation)
+{
+    struct update update = update_new(invocation);
     AUTO_COMPILATION struct compilation compilation =
         compilation_new(invocation->arena, invocation->diag, invocation->operands[0]);
 
@@ -50,9 +63,108 @@ int mode_update(const struct invocation *invocation)
         diag_note(invocation->diag, NO_SPAN, "the lock and the cache were left as they were");
         return STATUS_FAILED;
     }
-    if (json)
+    if (invocation->flags[FLAG_JSON])
         print_outcomes_as_json(&update);
+    else if (update.reviewed.count == 0)
+        puts("This policy has no remote includes.");
     else
         print_outcomes(invocation->arena, &update);
     return STATUS_OK;
+}
+
+/* ---- Editing the includes ---- */
+
+/* What is pinned already is not this edit's business. */
+static struct bytes review_if_new(struct loader *loader, struct item url)
+{
+    struct update *update = loader->context;
+    const struct lock *lock = lock_open(loader);
+    const struct pin *pin = lock_find(&lock->pins, url.text);
+    if (!pin)
+        return update_review(loader, url);
+    LIST_PUSH(loader->arena, &update->reviewed, (struct reviewed){.outcome = OUTCOME_UNCHANGED, .pin = *pin});
+    return remote_get_pinned(loader, url);
+}
+
+static struct bytes read_to_edit(const struct loader *loader)
+{
+    const char *problem =
+        loader->discovered ? "the project has no policy, and polc --init writes one" : "it is built in";
+    struct bytes bytes = {0};
+
+    if (!builtin_is_named(loader->policy))
+        bytes = input_read(loader->arena, loader->policy, SOURCE_MAX_BYTES, &problem);
+    if (!bytes.data)
+        diag_error(loader->diag, NO_SPAN, "cannot edit '%s': %s", loader->policy, problem);
+    return bytes;
+}
+
+/* A link stays a link, and the file keeps its mode. */
+static bool rewrite(const struct loader *loader, struct bytes content)
+{
+    char real[PATH_MAX];
+    struct stat status;
+
+    if (realpath(loader->policy, real) && stat(real, &status) == 0 && access(real, W_OK) == 0 &&
+        file_replace(real, content.data, content.size, 0600) && chmod(real, status.st_mode & 0777) == 0)
+        return true;
+    diag_error(loader->diag, NO_SPAN, "cannot write '%s': %s", loader->policy, strerror(errno));
+    return false;
+}
+
+static bool save_edit(struct loader *loader, struct update *update, struct bytes old)
+{
+    if (loader->draft.data == old.data)
+        return update_commit(loader, update);
+    if (!rewrite(loader, loader->draft))
+        return false;
+    if (update_commit(loader, update))
+        return true;
+    rewrite(loader, old);
+    return false;
+}
+
+static int edit_policy(const struct invocation *invocation, enum edit edit)
+{
+    struct arena *arena = invocation->arena;
+    struct update update = update_new(invocation);
+    AUTO_COMPILATION struct compilation compilation = compilation_new(arena, invocation->diag, invocation->operands[0]);
+    struct loader *loader = &compilation.loader;
+    bool dry_run = invocation->flags[FLAG_DRY_RUN] != NULL;
+
+    struct bytes old = loader->policy ? read_to_edit(loader) : (struct bytes){0};
+    if (old.data)
+        loader->draft = edit_includes(arena, loader->diag, loader->policy, old, edit, invocation->argument);
+    if (!loader->draft.data)
+        return STATUS_FAILED;
+    loader->get_remote = review_if_new;
+    loader->context = &update;
+    if (!compilation_run(&compilation) || (!dry_run && !save_edit(loader, &update, old))) {
+        diag_note(loader->diag, NO_SPAN, "the policy, the lock and the cache were left as they were");
+        return STATUS_FAILED;
+    }
+
+    if (invocation->flags[FLAG_JSON]) {
+        print_outcomes_as_json(&update);
+    } else if (dry_run) {
+        fwrite(loader->draft.data, 1, loader->draft.size, stdout);
+    } else {
+        print_outcomes(arena, &update);
+        printf("%s %s includes %s\n", display_text(arena, loader->policy),
+               edit == EDIT_REMOVE              ? "no longer"
+               : loader->draft.data == old.data ? "already"
+                                                : "now",
+               display_text(arena, invocation->argument));
+    }
+    return STATUS_OK;
+}
+
+int mode_include(const struct invocation *invocation)
+{
+    return edit_policy(invocation, EDIT_ADD);
+}
+
+int mode_remove(const struct invocation *invocation)
+{
+    return edit_policy(invocation, EDIT_REMOVE);
 }

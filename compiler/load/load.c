@@ -302,7 +302,10 @@ static const struct policy_file *load_top(struct walk *walk, struct span span, s
         visit->name = path_name(policy);
         visit->path = policy;
         visit->boundary = real_path(loader->arena, path_parent(loader->arena, policy));
-        bytes = loader->discovered ? read_file(loader, span, policy) : read_named_policy(loader, span);
+        if (loader->draft.data)
+            bytes = loader->draft;
+        else
+            bytes = loader->discovered ? read_file(loader, span, policy) : read_named_policy(loader, span);
     }
     return bytes.data ? parse_bytes(walk, visit, span, bytes) : NULL;
 }
