@@ -4,6 +4,9 @@
 #include "base/places.h"
 #include "policy/programs.h"
 #include "supervisor/words.h"
+#include "system/stamp.h"
+
+#include <sys/stat.h>
 
 static bool has_colour(const struct launch *launch)
 {
@@ -50,11 +53,25 @@ void launch_print_warnings(const struct launch *launch, size_t first)
                 launch->report.warnings.items[i]);
 }
 
+/* Rampart reads this file without being told to, so its user would think that it applies. */
+static void mention_rampart_file(const struct launch *launch)
+{
+    const struct loaded_policy *project = &launch->rules.project;
+    struct stat status;
+    if (launch->choice.named || stat("rampart.yaml", &status) != 0)
+        return;
+    for (size_t i = 0; i < project->inputs.count; i++)
+        if (stamp_equal(stamp_of(project->inputs.items[i].path), stamp_of("rampart.yaml")))
+            return;
+    print_row(launch, "unused", "rampart.yaml: name it with -p, or under 'include' in " POLICY_FILE_NAME);
+}
+
 void launch_announce(const struct launch *launch)
 {
     AUTO_ARENA struct arena arena = {0};
     print_row(launch, "project", launch->root);
     print_row(launch, "policy", describe_policy(&arena, launch));
+    mention_rampart_file(launch);
     if (launch->has_floor)
         print_row(launch, "floor", launch->choice.floor);
     print_row(launch, "sandbox", arena_printf(&arena, "%s; %s", describe_sandbox(launch), describe_gate(launch)));
