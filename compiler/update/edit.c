@@ -194,7 +194,7 @@ struct bytes edit_includes(struct arena *arena, struct diag *diag, const char *p
     size_t index = find_item(&page, include);
     if (edit == EDIT_ADD && index < page.items.count)
         return old;
-    if (edit == EDIT_REMOVE && index == page.items.count) {
+    if (edit == EDIT_REMOVE && index >= page.items.count) {
         diag_error(diag, NO_SPAN, "'%s' does not itself include '%s'", path, include);
         return (struct bytes){0};
     }
