@@ -110,6 +110,11 @@ Lists the commands that wait for approval.
 Answer a waiting command. With *--session*, *approve* also lets the same command
 run again until that wrap ends.
 
+## accept [-p POLICY] [--yes]
+
+Shows the *webhook* and *notify* URLs of the project's policy that you have not
+accepted, and asks whether *polrt* may send to them.
+
 ## audit tail|search|stats|verify [TEXT...]
 
 Shows the latest records, shows all that fit, counts them, or names the first
