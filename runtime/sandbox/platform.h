@@ -40,9 +40,9 @@ enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch 
 /* As sandbox_guard, for real paths that the plan leaves writable or has covered. */
 bool platform_guard(struct sandbox *sandbox, const struct words *paths);
 
-/* As sandbox_alert_fd, and the platform's part of sandbox_tend: false if something could not be covered again. */
+/* As sandbox_alert_fd, and the platform's part of sandbox_tend. */
 int platform_alert_fd(const struct sandbox *sandbox);
-bool platform_tend(struct sandbox *sandbox, bool alerted);
+const char *platform_tend(struct sandbox *sandbox, bool alerted);
 
 void platform_finish(struct sandbox *sandbox);
 

@@ -248,9 +248,9 @@ int sandbox_alert_fd(const struct sandbox *sandbox)
 
 const char *sandbox_tend(struct sandbox *sandbox, bool alerted)
 {
-    bool mended = platform_tend(sandbox, alerted);
+    const char *warning = platform_tend(sandbox, alerted);
     carry_sync(&sandbox->host);
-    return mended ? NULL : "a protected file was replaced, and cannot be covered again; restart the agent";
+    return warning;
 }
 
 void sandbox_finish(struct sandbox *sandbox, struct sandbox_report *report)

@@ -106,9 +106,9 @@ struct sandbox_launch {
 };
 
 /* Returns once the walls stand, just before the agent's execve, which waits for the gate's answer. The result is the
- * caller's child. It shares the caller's process group and terminal, inherits no descriptor above 2, and ends when the
- * agent does, with its status (a death by signal N may show as exit 128+N). On failure: -1 and the error, with nothing
- * left behind. */
+ * caller's child. It shares the caller's process group and terminal, behind walls inherits no descriptor above 2, and
+ * ends when the agent does, with its status (a death by signal N may show as exit 128+N). On failure: -1 and the error,
+ * with nothing left behind. */
 pid_t sandbox_start(struct sandbox *sandbox, struct sandbox_launch *launch, struct sandbox_report *report);
 
 /* Sends a signal to the agent itself. Async-signal-safe. */

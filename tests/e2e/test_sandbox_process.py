@@ -77,6 +77,20 @@ def test_no_descriptor_is_inherited(box, world):
         assert box.run("ls", "/proc/self/fd", pass_fds=[key.fileno()], status=0).stdout.split() == ["0", "1", "2", "3"]
 
 
+def test_without_walls_the_users_descriptors_are_inherited_and_none_of_ours(world):
+    line = "polrt wrap --no-sandbox sh -c 'cat $0; ls /proc/self/fd' <(echo text)"
+    assert world.run("bash", "-c", line, status=0).stdout.split() == ["text", "0", "1", "2", "3", "63"]
+
+
+def test_a_program_that_is_upgraded_during_the_run_is_reported(box, world):
+    world.policy({"bin": {"allowed": ["sh", "tool"]}})
+    tool = world.stub("tool").path
+    with box.paused(":", ":") as run:
+        world.stub("newer").path.rename(tool)
+        os.set_blocking(run.stderr.fileno(), False)
+        eventually(lambda: f"{tool} has been replaced".encode() in (run.stderr.buffer.read() or b""))
+
+
 def test_the_standard_streams_can_be_opened_by_name(box, world):
     world.policy({"bin": {"allowed": ["sh", "cat"]}})
     source, target = world.write(world.root / "in", "text"), world.root / "out"

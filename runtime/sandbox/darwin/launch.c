@@ -42,7 +42,8 @@ static int spawn(const struct plan *plan, const char *program, const struct word
         posix_spawn_file_actions_addinherit_np(&actions, fd);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, mask ? mask : &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_CLOEXEC_DEFAULT);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK |
+                                              (plan->backend == SANDBOX_NONE ? 0 : POSIX_SPAWN_CLOEXEC_DEFAULT));
     int error = posix_spawn(child, program, &actions, &attributes, (char *const *)argv->items,
                             (char *const *)plan->environment.items);
     posix_spawnattr_destroy(&attributes);
@@ -87,11 +88,11 @@ int platform_alert_fd(const struct sandbox *sandbox)
     return -1;
 }
 
-bool platform_tend(struct sandbox *sandbox, bool alerted)
+const char *platform_tend(struct sandbox *sandbox, bool alerted)
 {
     (void)sandbox;
     (void)alerted;
-    return true; /* there are no mounts to lose */
+    return NULL; /* there are no mounts to lose */
 }
 
 void platform_finish(struct sandbox *sandbox)

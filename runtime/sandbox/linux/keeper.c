@@ -1,14 +1,16 @@
 /* A mount sits on a file, not on its name. When something outside replaces a protected file, as most editors and git
- * do, the new one is not covered until we cover it again. */
+ * do, the new one is not covered until we cover it again. Landlock's rule for a program sits on its file too, and
+ * cannot be renewed. */
 #include "sandbox/linux/linux.h"
 
 #include "base/cleanup.h"
+#include "base/display.h"
 
 #include <fcntl.h>
 #include <string.h>
 
 /* A long list is checked a part at a time. */
-enum { CHECKS_A_TURN = 500 };
+enum { CHECKS_A_TURN = 500, PROGRAMS_A_TURN = 20 };
 
 static ino_t inode_at(const char *path)
 {
@@ -22,8 +24,23 @@ static void watch(struct arena *arena, struct running *running, struct area area
     LIST_PUSH(arena, &running->inodes, inode_at(area.path));
 }
 
+/* What the agent can write, it may well replace itself. */
+static void watch_program(struct arena *arena, const struct plan *plan, struct running *running, const char *path)
+{
+    if (plan->landlock_programs && !area_is_writable(plan_area_over(plan, path)))
+        LIST_PUSH(arena, &running->programs, (struct watched_program){path, inode_at(path)});
+}
+
 void keeper_prepare(struct arena *arena, const struct plan *plan, struct running *running)
 {
+    for (size_t i = 0; i < plan->loaders.count; i++)
+        watch_program(arena, plan, running, plan->loaders.items[i]);
+    for (size_t i = 0; i < plan->runnable.count; i++)
+        if (!plan->runnable.items[i].tree)
+            watch_program(arena, plan, running, plan->runnable.items[i].path);
+    if (plan->backend != SANDBOX_BWRAP)
+        return;
+
     for (size_t i = 0; i < plan->areas.count; i++) {
         const struct area *area = &plan->areas.items[i];
         if (area_protects(area) || (area->access == ACCESS_HIDDEN && area_is_shown(area->parent)))
@@ -38,10 +55,10 @@ int platform_alert_fd(const struct sandbox *sandbox)
     return sandbox->running ? sandbox->running->views[VIEW_MOUNT_TABLE] : -1;
 }
 
-bool platform_tend(struct sandbox *sandbox, bool alerted)
+static bool cover_replaced(struct sandbox *sandbox, bool alerted)
 {
     struct running *running = sandbox->running;
-    if (!running || !running->watched.count)
+    if (!running->watched.count)
         return true;
     /* The mount table changes the moment a covered file is replaced, whose inode's number may well be used again. */
     if (alerted)
@@ -59,6 +76,33 @@ bool platform_tend(struct sandbox *sandbox, bool alerted)
     }
     return !replaced.count ||
            mend_areas(&sandbox->plan, running->views[VIEW_NAMESPACE], replaced.items, replaced.count);
+}
+
+/* An upgrade replaces many at once, so only the first is reported. */
+static const char *replaced_program(struct running *running)
+{
+    for (size_t checks = 0; checks < PROGRAMS_A_TURN && checks < running->programs.count; checks++) {
+        struct watched_program program = running->programs.items[running->next_program++ % running->programs.count];
+        if (inode_at(program.path) != program.inode) {
+            running->programs.count = 0;
+            return program.path;
+        }
+    }
+    return NULL;
+}
+
+const char *platform_tend(struct sandbox *sandbox, bool alerted)
+{
+    if (!sandbox->running)
+        return NULL;
+    if (!cover_replaced(sandbox, alerted))
+        return "a protected file was replaced, and cannot be covered again; restart the agent";
+    const char *program = replaced_program(sandbox->running);
+    return program ? arena_printf(sandbox->arena,
+                                  "%s has been replaced, as by an upgrade; if programs now fail with "
+                                  "\"Permission denied\", restart the agent",
+                                  display_text(sandbox->arena, program))
+                   : NULL;
 }
 
 /* A descriptor that was opened before the file was covered can still write to it. */

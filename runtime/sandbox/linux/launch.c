@@ -121,10 +121,13 @@ static bool start_fork(struct start *start, int channel)
     start->child = fork();
     if (start->child == 0) {
         prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
-        dup2(channel, STAGE_CHANNEL_FD);
-        close_from(STAGE_CHANNEL_FD + 1);
-        stage_run(&(struct stage){.channel = STAGE_CHANNEL_FD,
-                                  .with_init = plan->backend != SANDBOX_NONE,
+        bool walls = plan->backend != SANDBOX_NONE;
+        if (walls) {
+            channel = dup2(channel, STAGE_CHANNEL_FD);
+            close_from(STAGE_CHANNEL_FD + 1);
+        }
+        stage_run(&(struct stage){.channel = channel,
+                                  .walls = walls,
                                   .program = plan->program,
                                   .argv = (char *const *)plan->argv.items,
                                   .environment = (char *const *)plan->environment.items});
@@ -233,8 +236,7 @@ static enum start_result run_steps(struct start *start)
     /* All up to await_stage is done while bubblewrap mounts. */
     if (!start_child(start) || !send_orders(start))
         return START_FAILED;
-    if (bwrap)
-        keeper_prepare(start->notices.arena, start->plan, running);
+    keeper_prepare(start->notices.arena, start->plan, running);
     if (start->launch->host_changed)
         start->launch->host_changed(start->launch->context);
 

@@ -5,11 +5,17 @@
 #include "sandbox/linux/stage.h"
 #include "sandbox/platform.h"
 
+struct watched_program {
+    const char *path;
+    ino_t inode;
+};
+
 struct running {
     int views[VIEW_COUNT]; /* -1 without bubblewrap */
     LIST(struct area) watched;
     LIST(ino_t) inodes; /* of each of those on the host, when last seen */
-    size_t next_check;
+    LIST(struct watched_program) programs;
+    size_t next_check, next_program;
 };
 
 /* ---- filter.c ---- */

@@ -126,7 +126,7 @@ static void drop_handlers(void)
 
 void stage_run(const struct stage *stage)
 {
-    if (stage->with_init)
+    if (stage->walls)
         leave_init_behind(stage->channel);
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM);
     prctl(PR_SET_DUMPABLE, 1UL); /* the gate reads the arguments of the coming execve */
@@ -142,7 +142,8 @@ void stage_run(const struct stage *stage)
         _exit(STAGE_FAILURE);
     report(stage, enter_walls(stage, &go_ahead), (struct message){0});
 
-    close_from(STDERR_FILENO + 1);
+    if (stage->walls)
+        close_from(STDERR_FILENO + 1);
     if (!stage->mounted)
         drop_handlers();
     sigprocmask(SIG_SETMASK, &orders.signal_mask, NULL);

@@ -56,8 +56,8 @@ void close_from(int first);
 
 struct stage {
     int channel;
-    bool mounted;   /* it has a mount namespace, of which polrt needs views */
-    bool with_init; /* the agent is to be the child of a process that stays behind */
+    bool mounted; /* it has a mount namespace, of which polrt needs views */
+    bool walls;   /* the agent is the child of a process that stays behind, and inherits only its standard streams */
     const char *program;
     char *const *argv, *const *environment;
 };

@@ -41,7 +41,7 @@ int main(int argc, char **argv)
     close_from(STAGE_STDERR_FD);
     stage_run(&(struct stage){.channel = STAGE_CHANNEL_FD,
                               .mounted = true,
-                              .with_init = true,
+                              .walls = true,
                               .program = argv[2],
                               .argv = argv + 3,
                               .environment = environ});
