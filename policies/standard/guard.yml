@@ -10,9 +10,9 @@ policies:
       - action: deny
         when:
           command:
-            - {program: polrt, subcommand: [approve, deny, setup], without_options: &help [--help, -h]}
+            - {program: polrt, subcommand: [accept, approve, deny, setup], without_options: &help [--help, -h]}
             - {program: polrt, subcommand: pending, options: --watch}
-            - {program: polc, options: --update, without_options: *help}
+            - {program: polc, any_option: [--update, --include, --remove], without_options: [--help, -h, --dry-run, -n]}
             - {program: polrt, subcommand: wrap, any_option: [--no-sandbox, --no-gate, --mode=monitor, --yes], without_options: [-n, --dry-run]}
         message: Only a person may answer a question or change the guard. Tell the user what you need, and why.
 
@@ -87,6 +87,8 @@ tests:
   - {tool: exec, params: {command: "sh -c 'polrt approve 3'"}, expect: deny}
   - {tool: exec, params: {command: polrt setup claude --remove}, expect: deny}
   - {tool: exec, params: {command: polc --update --yes}, expect: deny}
+  - {tool: exec, params: {command: polc --remove builtin:standard}, expect: deny}
+  - {tool: exec, params: {command: polrt accept --yes}, expect: deny}
   - {tool: exec, params: {command: pkill -9 -f polrt}, expect: deny}
   - {tool: exec, params: {command: killall polrt}, expect: deny}
   - {tool: exec, params: {command: kill $(pgrep polrt)}, expect: deny}
