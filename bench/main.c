@@ -22,6 +22,7 @@ static const struct topic {
     {"matcher", bench_matcher, false},
     {"scaling", bench_scaling, false},
     {"shim", bench_shim, false},
+    {"keys", bench_keys, false},
     {"gate", bench_gate, false},
     {"sandbox", bench_sandbox, false},
     {"audit", bench_audit, true},

@@ -128,6 +128,33 @@ void bench_shim(const struct bench *bench)
     race_shim(bench, "the same, beside one that is linked as ours is", "--no-gate", "bench/only-exec-bare", 0);
 }
 
+static struct repeater start_with_policy(const struct bench *bench, const char *name, const char *keys)
+{
+    const char *policy = bench_write(bench, name, arena_printf(bench->arena, "{default_action: watch, %s}", keys));
+    return start(bench, WORDS("--no-gate", "--yes", "-p", policy), 1, WORDS("$SHELL", "-c", ":"));
+}
+
+void bench_keys(const struct bench *bench)
+{
+    /* Nothing can listen on port 0, so each request costs the start of its helper and no more. */
+    static const struct {
+        const char *key, *policy;
+        size_t rounds;
+    } rows[] = {
+        {"call_count", "policies: [{name: p, rules: [{action: watch, when: {call_count: {gte: 9, window: 1h}}}]}]",
+         2000},
+        {"notify", "notify: {url: 'http://127.0.0.1:0/', on: watch}", 200},
+        {"webhook",
+         "policies: [{name: p, rules: [{action: webhook, webhook: {url: 'http://127.0.0.1:0/', fail_open: true}}]}]",
+         200},
+    };
+
+    for (size_t i = 0; i < sizeof rows / sizeof rows[0]; i++)
+        race(bench, arena_printf(bench->arena, "$SHELL -c : that meets %s, beside one that does not", rows[i].key),
+             start_with_policy(bench, "key.yml", rows[i].policy), start_with_policy(bench, "plain.yml", ""),
+             rows[i].rounds, 0);
+}
+
 void bench_gate(const struct bench *bench)
 {
     if (!has_gate(bench, "the exec gate"))
