@@ -2,7 +2,9 @@
 
 #include "base/cleanup.h"
 #include "base/display.h"
+#include "base/paths.h"
 #include "base/places.h"
+#include "engine/path.h"
 #include "network/idn.h"
 
 #include <stdlib.h>
@@ -146,18 +148,10 @@ void eval_input_free(struct eval_input *input)
 /* `folder` from `base`, without dots and spare slashes. It need not exist on this machine. */
 static const char *absolute_folder(struct arena *arena, const char *base, const char *folder)
 {
-    char *parts = arena_printf(arena, "%s/%s", folder[0] == '/' ? "" : base, folder), *rest;
-    char *clean = arena_alloc(arena, strlen(parts) + 1, 1), *end = clean;
-
-    for (const char *part = strtok_r(parts, "/", &rest); part; part = strtok_r(NULL, "/", &rest)) {
-        if (strcmp(part, "..") == 0) {
-            end = end == clean ? clean : strrchr(clean, '/');
-            *end = '\0';
-        } else if (strcmp(part, ".") != 0) {
-            end = stpcpy(stpcpy(end, "/"), part);
-        }
-    }
-    return end == clean ? "/" : clean;
+    struct text path = text_of(path_from(arena, base, folder));
+    char *clean = ARENA_NEW(arena, char, path.length + 2);
+    clean[path_clean_into(clean, path)] = '\0';
+    return clean;
 }
 
 void eval_place_call(struct eval_places *places, struct polrt_call *call)
