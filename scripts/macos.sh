@@ -43,7 +43,8 @@ macos_libraries() {
     printf '%s\n' iconv iconv_close iconv_open | macos_stand_in iconv
 }
 
-# Meson 1.0 does not know zig's linker, so this answers its two questions as Apple's does.
+# Meson 1.0 does not know zig's linker, so this answers its two questions as Apple's does. And zig takes
+# -force_load only in one word with its archive.
 macos_compiler() {
     cat <<END
 #!/bin/sh
@@ -51,6 +52,12 @@ case " \$* " in
 *" -Wl,--version "*) echo "ld: unknown option: --version" >&2 && exit 1 ;;
 *" -Wl,-v "*) echo "@(#)PROGRAM:ld  PROJECT:ld64-900" >&2 && exit ;;
 esac
+for word; do
+    shift
+    [ "\$word" = -Wl,-force_load ] && joined=\$word, && continue
+    set -- "\$@" "\$joined\$word"
+    joined=
+done
 exec zig cc -target $MACOS_TARGET "\$@"
 END
 }
