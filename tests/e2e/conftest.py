@@ -10,6 +10,7 @@ import os
 import pwd
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import textwrap
@@ -38,6 +39,8 @@ def not_source(folder, names):
 
 
 def pytest_sessionstart(session):
+    # A shell starts a background job with SIGINT ignored, and every program that a test starts would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     stage = Path(tempfile.mkdtemp(prefix="polc-")).resolve()
     session.config.stash[STAGE] = stage
     session.config.add_cleanup(lambda: remove_tree(stage))
