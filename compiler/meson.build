@@ -2,6 +2,7 @@ compiler_include = include_directories('.')
 
 subdir('emit')
 subdir('report')
+subdir('analysis')
 
 compiler_needs = [base, engine, http, idn, jansson, sodium, dependency('iconv'), dependency('yaml-0.1')]
 compiler_lib = static_library(

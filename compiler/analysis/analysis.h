@@ -5,7 +5,7 @@
 #ifndef ANALYSIS_ANALYSIS_H
 #define ANALYSIS_ANALYSIS_H
 
-#include "base/arena.h"
+#include "analysis/search.h"
 #include "engine/blob/blob.h"
 
 #include <jansson.h>
@@ -19,6 +19,7 @@ struct witness {
     const char *cwd, *agent, *session;
     uint32_t agent_depth;
     struct polrt_param param;
+    const char *address; /* that the host of a connection resolves to */
 
     /* What the session must have come to. */
     int64_t now;
@@ -40,6 +41,11 @@ struct polrt_verdict analysis_judge(struct analysis *analysis, const struct witn
 /* The witness as an input of `polrt eval`, and as one short line that is not yet safe for a terminal. */
 json_t *witness_json(const struct witness *witness);
 const char *witness_text(struct arena *arena, const struct witness *witness);
+
+/* A short text that all the `wanted` patterns fit and none of the `avoided`. They must be globs, substrings or regexes
+ * that are tried on the same text. */
+enum search_result analysis_find_text(struct analysis *analysis, const uint32_t *wanted, size_t wanted_count,
+                                      const uint32_t *avoided, size_t avoided_count, const char **text);
 
 /* ---- Whether a pattern or a rule can ever decide ---- */
 

@@ -7,6 +7,11 @@ struct dictionary_slot {
     uint32_t hash, value;
 };
 
+static uint32_t hash_of(struct text key)
+{
+    return (uint32_t)(blob_checksum(key.at, key.length) >> 32);
+}
+
 static struct dictionary_slot *find_slot(const struct dictionary *dictionary, struct text key, uint32_t hash)
 {
     for (size_t i = hash;; i++) {
@@ -31,11 +36,16 @@ uint32_t *dictionary_at(struct arena *arena, struct dictionary *dictionary, stru
 {
     if (dictionary->count * 2 >= dictionary->capacity)
         grow(arena, dictionary);
-    uint32_t hash = (uint32_t)(blob_checksum(key.at, key.length) >> 32);
+    uint32_t hash = hash_of(key);
     struct dictionary_slot *slot = find_slot(dictionary, key, hash);
     if (!slot->key.at) {
         *slot = (struct dictionary_slot){key, hash, 0};
         dictionary->count++;
     }
     return &slot->value;
+}
+
+uint32_t dictionary_find(const struct dictionary *dictionary, struct text key)
+{
+    return dictionary->count ? find_slot(dictionary, key, hash_of(key))->value : 0;
 }

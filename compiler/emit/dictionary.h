@@ -17,4 +17,7 @@ struct dictionary {
  */
 uint32_t *dictionary_at(struct arena *arena, struct dictionary *dictionary, struct text key);
 
+/* The same, without adding the key. */
+uint32_t dictionary_find(const struct dictionary *dictionary, struct text key);
+
 #endif
