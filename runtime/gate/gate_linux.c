@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "gate/arguments.h"
+#include "gate/errands.h"
 #include "gate/launchers.h"
 #include "gate/program.h"
 #include "gate/waiter.h"
@@ -190,6 +191,10 @@ static void examine(struct gate *gate, struct request *request, const struct exe
                                : NULL;
     if (unlisted) {
         refuse(request, &execution, unlisted);
+        return;
+    }
+    if (!program.interpreter && errand_of_git(&request->arena, thread, program.real_path, arguments->argv)) {
+        finish_unjudged(request, 0);
         return;
     }
     if (program.interpreter)
