@@ -157,6 +157,22 @@ def make_virtualenv(world, folder, python=PYTHON):
     return script(world, folder / "bin/tool", f"#!{folder}/bin/python\nimport installed")
 
 
+def test_a_virtualenv_that_is_made_inside_works_outside(box, world):
+    world.env["PATH"] = "/usr/bin:/bin"
+    allow(world, "python3")
+    box.sh("python3 -m venv --without-pip .venv")
+    assert os.path.realpath(world.project / ".venv/bin/python") == PYTHON
+
+
+def test_programs_may_be_built_in_the_private_temporary_folder(box, world, gate):
+    binary(world, "built")
+    line = 'cp built "${TMPDIR:-/tmp}/built" && "${TMPDIR:-/tmp}/built" ran'
+    allow(world, "cp")
+    box.refuses(line, options=gate)
+    allow(world, "cp", "/tmp/**")
+    assert box.sh(line, options=gate) == "ran\n"
+
+
 def test_a_virtualenv_in_the_project(box, world, gate):
     make_virtualenv(world, world.project / ".venv")
     allow(world, "python", "python3", "tool")

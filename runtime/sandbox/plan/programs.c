@@ -175,6 +175,11 @@ static void allow_later_programs(struct survey *survey, const char *folder, bool
         plan->project_runnable = true;
     if (!whole || survey_doubtful_link(survey, &trace))
         return;
+    if (strcmp(folder, "/tmp") == 0 && !area_is_shown(survey_area_over(survey, trace.real))) { /* it is private */
+        bool mounted = plan->backend == SANDBOX_BWRAP;
+        survey_let_run(survey, mounted ? trace.real : path_child(survey->arena, plan->scratch, SUPPLY_TEMPORARY), true);
+        return;
+    }
     if (trace.error && in_project && !plan->project_runnable && plan->landlock_programs)
         survey_stand_in(survey, trace.real);
     if (in_project || survey_show(survey, trace))

@@ -177,14 +177,15 @@ void survey_toolchain(struct survey *survey, const char *path, const char *real,
     }
 }
 
-/* Python finds its virtualenv from the path that started it, and many shell scripts find their files from $0. */
+/* Python finds its virtualenv from the path that started it, and links a new one to that path, which must therefore
+ * outlast the run. Many shell scripts find their files from $0. */
 bool program_needs_own_path(struct arena *arena, const char *path)
 {
     struct stat status;
+    if (name_fits(path_name(path), "python* pypy*"))
+        return true;
     if (path_below(path, "/usr") || path_below(path, "/bin") || lstat(path, &status) != 0)
         return false;
-    if (name_fits(path_name(path), "python* pypy*"))
-        return path_exists(path_child(arena, path_parent(arena, path), "../pyvenv.cfg"));
 
     struct executable file = executable_read(arena, path);
     const char *shell = file.command ? file.command : file.interpreter;
