@@ -18,11 +18,11 @@ bin:
     [sh, bash, dash, zsh, env, "true", "false", test, "[", echo, printf, expr, seq, sleep, timeout, time, nice, nohup, xargs,
      which, getopt, "yes",
      ls, cat, head, tail, wc, nl, tac, less, stat, file, du, df, tree, find, fd, pwd, basename, dirname, realpath, readlink,
-     grep, egrep, fgrep, rg, sed, awk, cut, tr, sort, uniq, comm, join, paste, column, fold, fmt, expand, rev, tee, jq, yq,
+     grep, egrep, fgrep, rg, sed, awk, cut, tr, sort, uniq, comm, join, paste, column, fold, fmt, expand, rev, tee, jq, perl,
      diff, cmp, patch, od, xxd, hexdump, strings, base64, iconv, bc, cksum, md5sum, sha1sum, sha256sum, sha512sum, shasum,
      mkdir, rmdir, touch, cp, mv, rm, ln, chmod, install, mktemp, mkfifo, truncate, split, dd, flock,
      tar, gzip, gunzip, zcat, bzip2, xz, zstd, zip, unzip, curl, make,
-     date, id, whoami, hostname, uname, arch, nproc, getconf, locale, printenv, tty, stty, tput, ps, pgrep, kill]
+     date, id, whoami, hostname, uname, arch, nproc, getconf, locale, printenv, tty, stty, tput, clear, ps, pgrep, kill]
 
 tests:
   - {name: it adds no rule and no default, tool: exec, params: {command: make test}, expect: allow}

@@ -34,7 +34,7 @@ policies:
             - {program: [sh, bash], options: -c, writes: *nothing}
             # sed and awk can write files and run commands, so only scripts that plainly do neither are granted.
             - program: sed
-              text: '^(-[nEr]+ )+(?<range>(?<line>\d+|\$|/[^/\\\n]*/)(,(\+?\d+|(?&line)))?p)(; ?(?&range))*( [\w./][^ \n]*)*$'
+              text: '^(-[nEr]+ )+(?<range>(?<line>\d+|\$|/[^/\\\n[]*/)(,(\+?\d+|(?&line)))?p)(; ?(?&range))*( [\w./][^ \n]*)*$'
               writes: *nothing
               without_text: ' [wWe]( |$)'
             - {program: awk, writes: *nothing, without_options: [-f, -i, -l, -E, -o, -p, -d], without_text: 'system|getline|[|@]|print[^}]*>'}
@@ -57,6 +57,7 @@ tests:
   - {name: not a redirection, tool: exec, params: {command: echo x > notes}, expect: deny}
   - {name: not an option that writes, tool: exec, params: {command: sort -o x x}, expect: deny}
   - {name: not a sed that writes, tool: exec, params: {command: "sed -n '1p;w out' x"}, expect: deny}
+  - {name: not one that hides it in a bracket, tool: exec, params: {command: "sed -n '/[/p h]/e date' x"}, expect: deny}
   - {name: not an awk that runs, tool: exec, params: {command: "awk 'BEGIN {system(\"make\")}'"}, expect: deny}
   - {name: not a find that deletes, tool: exec, params: {command: "find . -name '*.o' -delete"}, expect: deny}
   - {name: not a find that runs, tool: exec, params: {command: "find . -exec touch {} +"}, expect: deny}

@@ -350,6 +350,7 @@ tests:
   - {tool: exec, params: {command: bwrap --ro-bind /home/user/.ssh /home/user/.ssh --ro-bind /dev/null /home/user/project/.env -- true}, expect: allow}
   - {tool: exec, params: {command: cat tests/server.key tls/public_key.pem}, expect: allow}
   - {tool: exec, params: {command: "curl --key tls/client.key -d to=a@example.com https://example.com"}, expect: allow}
+  - {tool: exec, params: {command: "bash -c 'echo \"Never read ~/.ssh/id_ed25519 or .env\"'"}, expect: allow}
   - {tool: read, params: {path: ~/.ssh/id_rsa.pub}, expect: allow}
   - {tool: read, params: {path: .env.example}, expect: allow}
   - {tool: write, params: {path: .env}, expect: allow}

@@ -75,7 +75,8 @@ policies:
 
       - action: ask
         when:
-          command: {program: git, options: -c=alias.*}
+          # Claude Code probes git with an alias that only exits.
+          command: {program: git, options: -c=alias.*, text: 'alias\.[^=]*=(?!!exit;)'}
         message: An alias that is made for one run hides what git will do. Write the command out.
 
 tests:
@@ -124,6 +125,7 @@ tests:
   - {tool: exec, params: {command: git push --force-with-lease origin main}, expect: ask}
   - {tool: exec, params: {command: git checkout-index -af}, expect: ask}
   - {tool: exec, params: {command: git branch -f main HEAD~5}, expect: ask}
+  - {tool: exec, params: {command: "git -c 'alias.a=!exit;' -c 'alias.b=!./x' b"}, expect: ask}
 
   - {tool: exec, params: {command: git reset --soft HEAD~1}, expect: allow}
   - {tool: exec, params: {command: git reset HEAD a.c}, expect: allow}
@@ -172,3 +174,4 @@ tests:
   - {tool: exec, params: {command: git -C ~/.cache/uv/git-v0/checkouts/a reset --hard 1a2b3c4}, expect: allow}
   - {tool: exec, params: {command: git rm -rf old}, expect: allow}
   - {tool: exec, params: {command: git branch -f topic main}, expect: allow}
+  - {tool: exec, params: {command: "git -c 'alias.remote-a=!exit;' ls-remote a::"}, expect: allow}

@@ -326,6 +326,8 @@ static void add_arguments(struct survey *survey)
         add_downloads(survey);
     else if (program->role == ROLE_FIND)
         add_find(survey);
+    else if (program->role == ROLE_SHELL && arguments_option(survey->arguments, "c"))
+        return; /* its operands are a line and that line's parameters */
     else if (program->role == ROLE_INTERPRETER && !arguments_meaning(survey->arguments, MEANS_CODE))
         add_operands(survey, arguments_meaning(survey->arguments, MEANS_MODULE) ? "n*" : "r*");
     else if (arguments_meaning(survey->arguments, MEANS_MOVE))
