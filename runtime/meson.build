@@ -11,6 +11,7 @@ subdir('cli')
 subdir('policy')
 subdir('enforce')
 subdir('supervisor')
+subdir('hooks')
 subdir('gate')
 subdir('wrap')
 

@@ -108,6 +108,7 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
         {.key = "session", .text = call->session},
         {.key = "agent", .text = call->agent ? call->agent : "wrapped"},
         {.key = "tool", .text = call->tool},
+        {.key = "tool_name", .text = find_argument(call, NULL, "tool_name", "tool_name")},
         {.key = "command", .text = command, .long_text = true},
         {.key = "executable", .text = call->executable},
         {.key = "path", .text = find_argument(call, call->path, "file_path", "path"), .redact = true},

@@ -3,6 +3,8 @@
 #define CLI_COMMANDS_H
 
 int wrap_main(int argc, char **argv);
+int setup_main(int argc, char **argv);
+int hook_main(int argc, char **argv);
 int eval_main(int argc, char **argv);
 int pending_main(int argc, char **argv);
 int approve_main(int argc, char **argv);

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/display.h"
 #include "base/places.h"
+#include "hooks/setup/setup.h"
 #include "sandbox/paths.h"
 #include "sandbox/probe.h"
 #include "system/process.h"
@@ -15,6 +16,7 @@
 
 static const char help[] = "Usage: polrt doctor [--json]\n\n"
                            "Tries each mechanism that `polrt wrap` may need, and prints the fix for what fails.\n"
+                           "Then lists the agents that it finds, and how each is guarded.\n"
                            "Exits with 1 if a launch would fail.\n\n"
                            "Options:\n"
                            "      --json  print one JSON object\n"
@@ -70,32 +72,57 @@ static void print_result(struct arena *arena, const char *name, struct probe_res
     printf("%s%-8s%s %-16s %s\n", colour ? outcomes[result.outcome].colour : "", outcomes[result.outcome].name,
            colour ? "\033[0m" : "", name, display_text(arena, result.detail));
     if (result.fix)
-        printf("%-8s %-16s fix: %s\n", "", "", result.fix);
+        printf("%-8s %-16s fix: %s\n", "", "", display_text(arena, result.fix));
 }
 
 static json_t *result_as_json(struct arena *arena, const char *name, struct probe_result result)
 {
     return json_pack("{s:s, s:s, s:s, s:s?}", "name", name, "status", outcomes[result.outcome].name, "detail",
-                     display_utf8(arena, result.detail, strlen(result.detail)), "fix", result.fix);
+                     display_utf8(arena, result.detail, strlen(result.detail)), "fix",
+                     result.fix ? display_utf8(arena, result.fix, strlen(result.fix)) : NULL);
+}
+
+static void add_result(struct arena *arena, json_t *list, const char *name, struct probe_result result)
+{
+    if (list)
+        json_array_append_new(list, result_as_json(arena, name, result));
+    else
+        print_result(arena, name, result);
+}
+
+/* An agent without a hook can still be wrapped, so none of these fails. */
+static void examine_agents(struct arena *arena, json_t *list)
+{
+    const char *cwd = place_cwd(arena), *root = place_project_root(arena, cwd ? cwd : "/");
+    const char *aider = setup_find_program(arena, "aider");
+
+    for (const struct hook_agent *const *agent = hook_agents; *agent; agent++) {
+        struct probe_result result = setup_probe(arena, *agent, root);
+        if (result.detail)
+            add_result(arena, list, (*agent)->name, result);
+    }
+    if (aider)
+        add_result(arena, list, "aider",
+                   (struct probe_result){PROBE_LIMITED,
+                                         arena_printf(arena, "%s has no hooks: only polrt wrap guards it", aider),
+                                         "start it with: polrt wrap -- aider"});
 }
 
 static int examine(bool json)
 {
     AUTO_ARENA struct arena arena = {0};
-    json_t *checks = json_array();
+    json_t *checks = json_array(), *agents = json_array();
     bool works = true;
 
     for (size_t i = 0; i < COUNT_OF(probe_tables); i++) {
         for (const struct probe *probe = probe_tables[i]; probe->name; probe++) {
             struct probe_result result = probe->run(&arena);
             works &= result.outcome != PROBE_FAILED;
-            if (json)
-                json_array_append_new(checks, result_as_json(&arena, probe->name, result));
-            else
-                print_result(&arena, probe->name, result);
+            add_result(&arena, json ? checks : NULL, probe->name, result);
         }
     }
-    json_t *report = json_pack("{s:b, s:o}", "ok", works, "checks", checks);
+    examine_agents(&arena, json ? agents : NULL);
+    json_t *report = json_pack("{s:b, s:o, s:o}", "ok", works, "checks", checks, "agents", agents);
     if (json) {
         json_dumpf(report, stdout, JSON_COMPACT);
         putchar('\n');

@@ -11,13 +11,15 @@ static const struct command {
     const char *summary;
 } commands[] = {
     {"wrap", wrap_main, "run an agent under its policy"},
+    {"setup", setup_main, "have an agent bring each tool call to polrt hook"},
+    {"hook", hook_main, "judge one tool call for an agent's own hook"},
     {"eval", eval_main, "judge calls given as JSON Lines, and run nothing"},
     {"pending", pending_main, "list the commands that wait for approval"},
     {"approve", approve_main, "let a waiting command run"},
     {"deny", deny_main, "block a waiting command"},
     {"accept", accept_main, "let the project's policy send to its webhook and notify URLs"},
     {"audit", audit_main, "read, search and verify the audit log"},
-    {"doctor", doctor_main, "check what this machine lets the sandbox and the gate do"},
+    {"doctor", doctor_main, "check the sandbox, the gate and how each agent is guarded"},
     {NULL, NULL, NULL},
 };
 

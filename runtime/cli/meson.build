@@ -15,6 +15,8 @@ polrt_sources = files(
   'audit.c',
   'doctor.c',
   'eval.c',
+  'hook.c',
   'main.c',
+  'setup.c',
   'wrap.c',
 )

@@ -4,6 +4,8 @@
 #include "base/display.h"
 #include "base/files.h"
 #include "base/places.h"
+#include "supervisor/grants.h"
+#include "supervisor/hooked.h"
 #include "supervisor/outbound.h"
 #include "supervisor/server.h"
 #include "system/process.h"
@@ -20,7 +22,7 @@ enum { MOST_WAITING = 256, CHECK_INTERVAL_MS = 200, ID_DIGITS = 8 };
 struct question {
     char id[ID_DIGITS + 1];
     struct request *request;
-    int64_t asked_at;
+    int64_t wait_ms, deadline;
 };
 
 struct approvals {
@@ -48,9 +50,9 @@ static void conclude(struct approvals *approvals, size_t index, enum approval ap
     supervisor_conclude(approvals->supervisor, request, approval);
 }
 
-static int64_t time_left(const struct approvals *approvals, const struct question *question)
+static int64_t time_left(const struct question *question)
 {
-    return question->asked_at + approvals->supervisor->settings.approval_timeout_ms - loop_now();
+    return question->deadline - loop_now();
 }
 
 static void drop_lapsed(struct approvals *approvals)
@@ -59,7 +61,7 @@ static void drop_lapsed(struct approvals *approvals)
         const struct question *question = &approvals->waiting[i];
         if (!question->request->channel->is_waiting(question->request))
             conclude(approvals, i, APPROVAL_ABANDONED);
-        else if (time_left(approvals, question) <= 0)
+        else if (time_left(question) <= 0)
             conclude(approvals, i, APPROVAL_TIMEOUT);
     }
 }
@@ -88,7 +90,8 @@ static bool is_granted(const struct approvals *approvals, const struct request *
         if (strcmp(granted->rule, finding->rule) == 0 && strcmp(granted->subject, grant_text(request, finding)) == 0)
             return true;
     }
-    return false;
+    const char *session = approvals->supervisor->settings.agent_session;
+    return session && grants_have(session, finding->rule, grant_text(request, finding));
 }
 
 static bool all_granted(const struct approvals *approvals, const struct request *request)
@@ -107,6 +110,8 @@ static void grant(struct approvals *approvals, const struct request *request)
         struct finding copy = {arena_strdup(arena, finding->rule), arena_strdup(arena, grant_text(request, finding)),
                                true};
         LIST_PUSH(arena, &approvals->granted, copy);
+        if (approvals->supervisor->settings.agent_session)
+            grants_add(approvals->supervisor->settings.agent_session, copy.rule, copy.subject);
     }
 }
 
@@ -144,7 +149,7 @@ static json_t *describe(const struct approvals *approvals, const struct question
         if (texts[i].text)
             json_object_set_new(object, texts[i].key, text_or_null(arena, texts[i].text));
     json_object_set_new(object, "subjects", subjects);
-    json_object_set_new(object, "seconds_left", json_integer(time_left(approvals, question) / 1000));
+    json_object_set_new(object, "seconds_left", json_integer(time_left(question) / 1000));
     arena_free(arena);
     return object;
 }
@@ -177,6 +182,8 @@ static json_t *answer(struct approvals *approvals, pid_t peer, const char *id, e
         supervisor_say("refused an answer to %s from a process under a wrap", id);
         return json_pack("{ss}", "error", "a process under polrt wrap cannot answer; use another terminal");
     }
+    if (approvals->supervisor->settings.short_lived && hooked_process_is_agents(approvals->supervisor->agent, peer))
+        return json_pack("{ss}", "error", "a process that the agent has started cannot answer; use another terminal");
 
     json_t *reply = json_pack("{so}", "answered", describe(approvals, &approvals->waiting[index]));
     if (approval == APPROVAL_SESSION)
@@ -254,16 +261,16 @@ static void announce(const struct approvals *approvals, const struct question *q
     struct request *request = question->request;
     const char *text = arena_printf(
         &request->arena,
-        "polrt: waiting for approval: %s%s\n%s"
-        "In another terminal, within %" PRId64 " seconds: polrt approve %s (or: polrt deny %s)\n",
+        APPROVALS_WAITING "%s%s\n%s"
+                          "In another terminal, within %" PRId64 " seconds: polrt approve %s (or: polrt deny %s)\n",
         request->kind == REQUEST_RELOAD ? "reload " : "", request_summary(request), request_reason(request),
-        approvals->supervisor->settings.approval_timeout_ms / 1000, question->id, question->id);
+        (question->wait_ms + 500) / 1000, question->id, question->id);
     if (request->channel->tell(request, text))
         fputs(text, stderr);
 
     struct supervisor *supervisor = approvals->supervisor;
     outbound_notify(supervisor, &(struct notice){&request->call, &request->verdict, .approval_id = question->id,
-                                                 .approval_ms = supervisor->settings.approval_timeout_ms});
+                                                 .approval_ms = question->wait_ms});
     outbound_dispatch(supervisor);
 }
 
@@ -273,12 +280,20 @@ void approvals_ask(struct approvals *approvals, struct request *request)
         supervisor_conclude(approvals->supervisor, request, APPROVAL_SESSION);
         return;
     }
+    request->left_to_agent = request->agent_prompts && request->agent_prompts(request);
+    if (request->left_to_agent) {
+        supervisor_conclude(approvals->supervisor, request, APPROVAL_LEFT_TO_AGENT);
+        return;
+    }
     if (!can_be_answered(approvals)) {
         supervisor_conclude(approvals->supervisor, request, APPROVAL_UNAVAILABLE);
         return;
     }
     struct question *question = &approvals->waiting[approvals->waiting_count++];
-    *question = (struct question){.request = request, .asked_at = loop_now()};
+    int64_t now = loop_now(), wait_ms = approvals->supervisor->settings.approval_timeout_ms;
+    if (request->deadline && request->deadline - now < wait_ms)
+        wait_ms = request->deadline - now;
+    *question = (struct question){.request = request, .wait_ms = wait_ms, .deadline = now + wait_ms};
     snprintf(question->id, sizeof question->id, "%08" PRIx32, randombytes_random());
     if (!approvals->timer.deadline)
         approvals->timer.deadline = loop_now() + CHECK_INTERVAL_MS;

@@ -9,6 +9,9 @@
 
 #include "supervisor/supervisor.h"
 
+/* How the text starts that tells of a waiting request. */
+#define APPROVALS_WAITING "polrt: waiting for approval: "
+
 /* Where each wrap that has asked something keeps its socket. NULL with neither $XDG_STATE_HOME nor $HOME. */
 const char *approvals_folder(struct arena *arena);
 

@@ -1,5 +1,6 @@
 #include "supervisor/judge.h"
 
+#include "supervisor/hooked.h"
 #include "supervisor/reload.h"
 #include "supervisor/shells.h"
 #include "supervisor/words.h"
@@ -15,13 +16,15 @@ struct trial {
     struct request *request;
     struct polrt_call *readings; /* in the request's arena */
     size_t reading_count;
+    bool announced; /* by a hook, whose call was counted, asked about and recorded in its place */
+    struct announcement hook;
 };
 
 /* An exec belongs to its command line, and so counts the calls that came before that line. */
 static uint64_t line_stamp(void *context)
 {
     const struct trial *trial = context;
-    uint64_t stamp = 0;
+    uint64_t stamp = trial->hook.stamp;
     if (trial->request->kind == REQUEST_EXEC)
         lineage_has_line(&trial->supervisor->lineage, trial->request->pid, true, &stamp);
     return stamp;
@@ -31,6 +34,8 @@ static uint64_t line_stamp(void *context)
 static bool descends_from(void *context, uint64_t stamp)
 {
     const struct trial *trial = context;
+    if (trial->announced && stamp == trial->hook.stamp)
+        return true;
     return trial->request->kind == REQUEST_EXEC &&
            lineage_has_stamp(&trial->supervisor->lineage, trial->request->pid, stamp);
 }
@@ -190,14 +195,43 @@ void judge_refuse(struct supervisor *supervisor, struct request *request, const 
         supervisor_settle(supervisor, request);
 }
 
+static bool starts_hook(const struct supervisor *supervisor, const struct request *request)
+{
+    const struct polrt_call *call = &request->call;
+    const char *program = supervisor->settings.hook_program;
+    if (call->command)
+        return hooked_line_is_hook(call->command, program);
+    return program && call->argv[1] && strcmp(call->argv[1], "hook") == 0 && strcmp(call->executable, program) == 0;
+}
+
+/* Whether a person, a webhook or the log has had all that this request would bring them. */
+static bool is_settled_already(struct trial *trial)
+{
+    struct request *request = trial->request;
+    enum polrt_decision decision = request->verdict.decision;
+
+    if (decision < POLRT_ASK)
+        return trial->announced && decision <= trial->hook.decision;
+    bool can_be_covered =
+        decision == POLRT_ASK || trial->supervisor->settings.monitor || (decision == POLRT_WEBHOOK && trial->announced);
+    return can_be_covered && lineage_covers(&trial->supervisor->lineage, request);
+}
+
 void judge_execution(struct supervisor *supervisor, struct request *request, const struct execution *execution)
 {
     struct trial trial = {.supervisor = supervisor, .request = request};
     describe(&trial, execution);
+    if (starts_hook(supervisor, request)) {
+        answer_unrecorded(request, true);
+        return;
+    }
     reloader_check(supervisor->reloader, request->kind != REQUEST_EXEC);
+    trial.announced = lineage_follows_hook(&supervisor->lineage, request, &trial.hook);
     bool repeated = lineage_just_refused(&supervisor->lineage, request);
     decide(&trial, (struct judgement_case){trial.readings, trial.reading_count,
-                                           .uncounted = repeated || request->kind == REQUEST_EXEC});
+                                           .uncounted = repeated || trial.announced || request->kind == REQUEST_EXEC});
+    if (trial.announced && !request->judgement.stamp)
+        request->judgement.stamp = trial.hook.stamp;
 
     enum polrt_decision decision = request->verdict.decision;
     if (is_unremarkable(request)) {
@@ -209,8 +243,7 @@ void judge_execution(struct supervisor *supervisor, struct request *request, con
         answer_unrecorded(request, false);
         return;
     }
-    if ((decision == POLRT_ASK || (decision > POLRT_ASK && supervisor->settings.monitor)) &&
-        lineage_covers(&supervisor->lineage, request)) {
+    if (is_settled_already(&trial)) {
         lineage_remember(&supervisor->lineage, request, true);
         answer_unrecorded(request, true);
         return;
@@ -226,6 +259,7 @@ void judge_calls(struct supervisor *supervisor, struct request *request, const s
     if (supervisor->reloader)
         reloader_check(supervisor->reloader, true);
     request->parts = calls;
+    request->part_count = count;
     request->call = calls[0];
     decide(&(struct trial){.supervisor = supervisor, .request = request},
            (struct judgement_case){.calls = calls, .call_count = count});

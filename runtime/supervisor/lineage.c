@@ -1,6 +1,8 @@
 #include "supervisor/lineage.h"
 
+#include "supervisor/hooked.h"
 #include "supervisor/loop.h"
+#include "supervisor/words.h"
 #include "system/process.h"
 
 #include <errno.h>
@@ -12,6 +14,9 @@
 
 enum { DEEPEST_FAMILY = 256, SAME_ATTEMPT_MS = 1000 };
 
+/* The agent's own prompt comes between its hook and the command. */
+enum { ANNOUNCEMENT_MS = 15 * 60 * 1000, MOST_ANNOUNCED = 64 };
+
 struct ancestor {
     pid_t pid;
     uint64_t started;
@@ -20,7 +25,10 @@ struct ancestor {
     int64_t refused_at;        /* 0 if it was allowed */
     struct audit_hash refused; /* of what it asked for */
 
-    /* Only for a request that some rule would stop. */
+    int64_t announced_at;
+    enum polrt_decision decision;
+
+    /* Only for a hook's command, and a request that some rule would stop. */
     const char *text;
     struct findings findings;
     struct arena arena;
@@ -68,12 +76,50 @@ void lineage_free(struct lineage *lineage)
 {
     for (size_t i = 0; i < lineage->known.count; i++)
         arena_free(&lineage->known.items[i].arena);
+    for (size_t i = 0; i < lineage->announced.count; i++)
+        arena_free(&lineage->announced.items[i].arena);
     arena_free(&lineage->arena);
     *lineage = (struct lineage){0};
 }
 
+static void keep_findings(struct ancestor *ancestor, const struct request *request, const char *text)
+{
+    struct arena *arena = &ancestor->arena;
+    ancestor->text = text ? arena_strdup(arena, text) : NULL;
+    for (size_t i = 0; i < request->findings.count; i++) {
+        const struct finding *finding = &request->findings.items[i];
+        struct finding copy = {arena_strdup(arena, finding->rule), arena_strdup(arena, finding->subject), true};
+        LIST_PUSH(arena, &ancestor->findings, copy);
+    }
+}
+
+static struct ancestor take_announced(struct lineage *lineage, size_t index)
+{
+    struct ancestor *items = lineage->announced.items, taken = items[index];
+    memmove(&items[index], &items[index + 1], (--lineage->announced.count - index) * sizeof *items);
+    return taken;
+}
+
+static void announce(struct lineage *lineage, const struct request *request, const char *command)
+{
+    if (lineage->announced.count == MOST_ANNOUNCED) {
+        struct ancestor oldest = take_announced(lineage, 0);
+        arena_free(&oldest.arena);
+    }
+    struct ancestor announced = {.kind = REQUEST_HOOK,
+                                 .stamp = request->judgement.stamp,
+                                 .announced_at = loop_now(),
+                                 .decision = request->verdict.decision};
+    keep_findings(&announced, request, command);
+    LIST_PUSH(&lineage->arena, &lineage->announced, announced);
+}
+
 void lineage_remember(struct lineage *lineage, struct request *request, bool allowed)
 {
+    for (size_t i = 0; allowed && i < request->part_count; i++)
+        if (request->kind == REQUEST_HOOK && request->parts[i].command)
+            announce(lineage, request, request->parts[i].command);
+
     struct process_facts facts;
     if (request->pid <= 0 || !process_facts(request->pid, &facts))
         return;
@@ -89,14 +135,7 @@ void lineage_remember(struct lineage *lineage, struct request *request, bool all
         return;
     }
 
-    struct arena *arena = &ancestor->arena;
-    if (request->findings.count > 0)
-        ancestor->text = arena_strdup(arena, request_text(request));
-    for (size_t i = 0; i < request->findings.count; i++) {
-        const struct finding *finding = &request->findings.items[i];
-        struct finding copy = {arena_strdup(arena, finding->rule), arena_strdup(arena, finding->subject), true};
-        LIST_PUSH(arena, &ancestor->findings, copy);
-    }
+    keep_findings(ancestor, request, request->findings.count > 0 ? request_text(request) : NULL);
 }
 
 static void trace_family(struct lineage *lineage, pid_t pid, struct family *family)
@@ -158,6 +197,61 @@ bool lineage_has_stamp(struct lineage *lineage, pid_t pid, uint64_t stamp)
         if (lineage->known.items[i].stamp == stamp && is_in_family(&lineage->known.items[i], &family))
             return true;
     return false;
+}
+
+static bool starts_command(struct request *request, const char *command)
+{
+    const char *const *argv = request->call.argv;
+    if (!argv)
+        return hooked_line_has(request->call.command, command);
+
+    /* Cline can run a command with no shell, and Codex starts its shell through a launcher. */
+    size_t count = words_count(argv);
+    bool carries_line = count > 2 && (strcmp(argv[count - 2], "-c") == 0 || strcmp(argv[count - 2], "-lc") == 0);
+    return carries_line ? hooked_line_has(argv[count - 1], command) : strcmp(request_text(request), command) == 0;
+}
+
+/* The longest that fits, since `ls` fits the line of `ls -l` too; and of those the latest. */
+static bool adopt_announced(struct lineage *lineage, struct request *request)
+{
+    const struct ancestor *items = lineage->announced.items, *best = NULL;
+    struct process_facts facts;
+
+    for (size_t i = 0; i < lineage->announced.count; i++)
+        if (loop_now() - items[i].announced_at < ANNOUNCEMENT_MS &&
+            (!best || strlen(items[i].text) >= strlen(best->text)) && starts_command(request, items[i].text))
+            best = &items[i];
+    if (!best || !process_facts(request->pid, &facts))
+        return false;
+    struct ancestor adopted = take_announced(lineage, (size_t)(best - items));
+    adopted.pid = request->pid;
+    adopted.started = facts.started;
+    LIST_PUSH(&lineage->arena, &lineage->known, adopted);
+    return true;
+}
+
+bool lineage_follows_hook(struct lineage *lineage, struct request *request, struct announcement *out)
+{
+    /* With no hook ever heard from, an exec must not pay for a look at its family. */
+    if (lineage->announced.capacity == 0 || request->kind == REQUEST_LAUNCH_LINE)
+        return false;
+    struct family family;
+    trace_family(lineage, request->pid, &family);
+
+    const struct ancestor *found = NULL;
+    for (size_t i = 0; i < lineage->known.count; i++) {
+        const struct ancestor *ancestor = &lineage->known.items[i];
+        if (ancestor->kind == REQUEST_LINE && is_in_family(ancestor, &family))
+            return false;
+        if (ancestor->kind == REQUEST_HOOK && is_in_family(ancestor, &family) &&
+            starts_command(request, ancestor->text))
+            found = ancestor;
+    }
+    if (!found && adopt_announced(lineage, request))
+        found = &lineage->known.items[lineage->known.count - 1];
+    if (found)
+        *out = (struct announcement){found->stamp, found->decision};
+    return found != NULL;
 }
 
 static char *without_quotes(struct arena *arena, const char *text)

@@ -8,6 +8,7 @@
 /* Holds only what concerns living processes. Starts zeroed. */
 struct lineage {
     LIST(struct ancestor) known;
+    LIST(struct ancestor) announced; /* commands that a hook has let through, and that have not started yet */
     struct arena arena;
 };
 
@@ -22,6 +23,15 @@ bool lineage_has_line(struct lineage *lineage, pid_t pid, bool launch_counts, ui
 
 /* Whether `pid` is, or descends from, the process whose request was allowed with this stamp. */
 bool lineage_has_stamp(struct lineage *lineage, pid_t pid, uint64_t stamp);
+
+struct announcement {
+    uint64_t stamp;
+    enum polrt_decision decision;
+};
+
+/* Whether this request starts a command that a hook has let through. If so the hook's call becomes its ancestor. Each
+ * announced command serves one process and what that starts. */
+bool lineage_follows_hook(struct lineage *lineage, struct request *request, struct announcement *out);
 
 /* Whether all that would stop this request was already let through in one of its ancestors. */
 bool lineage_covers(struct lineage *lineage, struct request *request);

@@ -3,6 +3,8 @@ supervisor_lib = static_library(
   'supervisor',
   files(
     'approvals.c',
+    'grants.c',
+    'hooked.c',
     'judge.c',
     'lineage.c',
     'loop.c',

@@ -259,7 +259,7 @@ void outbound_finish(struct supervisor *supervisor)
     }
     if (supervisor->errands)
         loop_add(&loop, &timer);
-    while (supervisor->errands && timer.deadline)
+    while (supervisor->errands && timer.deadline && !supervisor->settings.short_lived)
         loop_turn(&loop);
     outbound_leave(supervisor);
     loop_free(&loop);

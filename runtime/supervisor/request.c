@@ -66,7 +66,10 @@ void request_add_finding(struct request *request, const struct polrt_verdict *ve
 const char *request_text(struct request *request)
 {
     const char *text = audit_call_text(&request->arena, &request->call);
-    return text ? text : request->call.tool;
+    const struct polrt_call *call = &request->call;
+    if (!text && request->kind == REQUEST_HOOK && call->param_count > 0)
+        return call->params[0].value; /* the agent's own name for the tool */
+    return text ? text : call->tool;
 }
 
 static const char *shorten(struct arena *arena, const char *text, size_t limit)

@@ -38,6 +38,7 @@ enum request_kind {
     REQUEST_EXEC,        /* meets only the rules that name it */
     REQUEST_LINE,        /* a command line from the agent */
     REQUEST_LAUNCH_LINE, /* the line that starts the agent, whose own lines are still to come */
+    REQUEST_HOOK,        /* a call that an agent's hook has announced */
     REQUEST_RELOAD,
 };
 
@@ -47,11 +48,17 @@ struct request {
     pid_t pid;    /* 0 if no process waits, and -1 if it cannot be seen */
     enum request_kind kind;
     bool always_enforced; /* in monitor mode too */
+    int64_t deadline;     /* by loop_now: when whoever waits must have the answer; 0 for never */
+
+    /* Whether the agent will put an ask to the user itself. May be NULL. */
+    bool (*agent_prompts)(struct request *request);
+    bool left_to_agent; /* it will, so the answer yes is not the last word */
 
     /* All of this lies in the arena, so it stays valid while the policy is reloaded. */
     struct polrt_call call;
     struct polrt_verdict verdict;
     const struct polrt_call *parts; /* or NULL. `call` is the one of these that got the verdict */
+    size_t part_count;
     struct judgement judgement;
     struct webhook_answer webhook;
     struct findings findings;

@@ -12,7 +12,7 @@
 #include <sys/time.h>
 
 enum {
-    MESSAGE_LIMIT = 8 * 1024 * 1024, /* more than any execve can carry */
+    MESSAGE_LIMIT = 33 << 20, /* more than any execve or hook can carry */
     READ_SIZE = 4096,
     STALL_LIMIT_MS = 30000,
     ACCEPT_PAUSE_MS = 20,

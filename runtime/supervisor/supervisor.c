@@ -21,6 +21,7 @@ static const struct {
     [APPROVAL_TIMEOUT] = {"timeout", "This needs a person's approval, and none came in time.\n"},
     [APPROVAL_ABANDONED] = {"abandoned", "This needs a person's approval, and the wait was cut short.\n"},
     [APPROVAL_UNAVAILABLE] = {"unavailable", "This needs a person's approval, and nobody can be asked now.\n"},
+    [APPROVAL_LEFT_TO_AGENT] = {"agent-prompt", NULL},
     [APPROVAL_UNHEARD] = {"abandoned", "This needs the word of a webhook, and the wait was cut short.\n"},
     [APPROVAL_CROWDED] = {"unavailable", "This needs the word of a webhook, and too many calls wait for one.\n"},
 };
@@ -30,7 +31,7 @@ void supervisor_init(struct supervisor *supervisor, const struct supervisor_sett
 {
     *supervisor = (struct supervisor){.settings = *settings, .rules = rules};
     supervisor->approvals = approvals_new(supervisor);
-    supervisor->reloader = reloader_new(supervisor);
+    supervisor->reloader = settings->short_lived ? NULL : reloader_new(supervisor);
 }
 
 void supervisor_free(struct supervisor *supervisor)
@@ -38,7 +39,8 @@ void supervisor_free(struct supervisor *supervisor)
     supervisor_abandon(supervisor, NULL);
     outbound_finish(supervisor);
     approvals_free(supervisor->approvals);
-    reloader_free(supervisor->reloader);
+    if (supervisor->reloader)
+        reloader_free(supervisor->reloader);
     lineage_free(&supervisor->lineage);
     rules_scratch_free(&supervisor->scratch);
     rules_unload(&supervisor->reloaded);
@@ -80,7 +82,7 @@ bool supervisor_shares_stderr(uint64_t device, uint64_t inode)
 /* Hashed when it is first needed, which keeps it out of the launch. */
 static struct audit_hash policy_hash(struct supervisor *supervisor)
 {
-    if (!supervisor->policy_hash.hex[0]) {
+    if (!supervisor->policy_hash.hex[0] && supervisor->rules->project.policy) {
         size_t size;
         const void *bytes = polrt_policy_bytes(supervisor->rules->project.policy, &size);
         supervisor->policy_hash = audit_hash_bytes(bytes, size);
@@ -114,14 +116,15 @@ static bool record(struct supervisor *supervisor, struct request *request, enum 
 {
     const struct supervisor_settings *settings = &supervisor->settings;
     const char *outcome = approval == APPROVAL_NONE ? request->webhook.outcome : approval_ends[approval].name;
-    bool recorded = audit_append(settings->audit, &(struct audit_record){
-                                                      .call = &request->call,
-                                                      .verdict = &request->verdict,
-                                                      .via = request->channel->name,
-                                                      .monitor = is_only_monitored(supervisor, request),
-                                                      .policy_hash = request->policy_hash.hex,
-                                                      .approval = outcome,
-                                                  });
+    bool recorded =
+        audit_append(settings->audit, &(struct audit_record){
+                                          .call = &request->call,
+                                          .verdict = &request->verdict,
+                                          .via = request->channel->name,
+                                          .monitor = is_only_monitored(supervisor, request),
+                                          .policy_hash = *request->policy_hash.hex ? request->policy_hash.hex : NULL,
+                                          .approval = outcome,
+                                      });
     if (!recorded && !supervisor->audit_failing)
         supervisor_say("%s; until that is fixed, commands %s", audit_error(settings->audit),
                        settings->monitor ? "run unrecorded" : "are blocked");
@@ -170,7 +173,7 @@ static void notify(struct supervisor *supervisor, const struct request *request,
 
     if (approval == APPROVAL_UNAVAILABLE)
         verdict.decision = POLRT_DENY;
-    else if (approval != APPROVAL_NONE && verdict.decision == POLRT_ASK)
+    else if (approval != APPROVAL_NONE && approval != APPROVAL_LEFT_TO_AGENT && verdict.decision == POLRT_ASK)
         return;
     else if (approval == APPROVAL_NONE && request->webhook.allowed)
         verdict = request->judgement.remaining;
@@ -187,8 +190,9 @@ void supervisor_conclude(struct supervisor *supervisor, struct request *request,
         count(supervisor, request, !refused);
     if (refused) {
         judgement_undo(&request->judgement);
-        request->channel->tell(
-            request, arena_printf(&request->arena, "polrt blocked: %s\n%s", request_summary(request), refused));
+        request->channel->tell(request, arena_printf(&request->arena, "polrt %s: %s\n%s",
+                                                     request->call.response ? "withheld the output of" : "blocked",
+                                                     request_summary(request), refused));
     }
     notify(supervisor, request, approval);
     /* Before the answer, since a shell may be gone by the time it is looked for, and leave a job behind. */

@@ -25,6 +25,11 @@ struct supervisor_settings {
     int64_t approval_timeout_ms;
     bool monitor, verbose;
     struct audit *audit;
+    const char *audit_folder; /* absolute, or NULL */
+    const char *hook_program; /* polrt itself, which may always start as a hook; or NULL */
+
+    bool short_lived;          /* it serves one call of a hook: it reloads nothing, and waits for no notification */
+    const char *agent_session; /* then the agent's own name for its session, or NULL */
 
     /* Makes these files unchangeable for the agent. False if that cannot be done. */
     bool (*guard_files)(void *context, const char *const *paths);
@@ -83,6 +88,7 @@ enum approval {
     APPROVAL_TIMEOUT,
     APPROVAL_ABANDONED,
     APPROVAL_UNAVAILABLE,
+    APPROVAL_LEFT_TO_AGENT,
     APPROVAL_UNHEARD, /* abandoned while it waited for a webhook */
     APPROVAL_CROWDED, /* too many wait for webhooks */
 };

@@ -10,10 +10,11 @@
 
 struct process_facts {
     pid_t parent, group, session;
-    uint64_t started; /* tells a process from a later one with the same number */
-    bool ended;       /* it only waits to be reaped */
-    bool stopped;     /* by a signal, as after Ctrl-Z */
-    char name[16];    /* the start of its program's name */
+    uint64_t started;  /* tells a process from a later one with the same number */
+    uint64_t terminal; /* the device that controls it, or 0 */
+    bool ended;        /* it only waits to be reaped */
+    bool stopped;      /* by a signal, as after Ctrl-Z */
+    char name[16];     /* the start of its program's name */
 };
 
 /* False if there is no such process. */
@@ -29,6 +30,13 @@ struct process_list process_list_all(struct arena *arena);
 
 /* The process that connected the other end of a Unix socket, or -1 if it cannot be seen from here. */
 pid_t process_of_peer(int socket_fd);
+
+/* Opens for writing the terminal that is this standard stream of another process. -1 if it is something else, and on
+ * macOS. */
+int process_open_terminal(pid_t pid, int stream);
+
+/* Its arguments up to a NULL. NULL if they cannot be read, and on macOS. */
+const char *const *process_arguments(struct arena *arena, pid_t pid);
 
 /* Keeps descendants under this process when their parents end. False where the system cannot. */
 bool process_adopt_orphans(void);

@@ -28,6 +28,7 @@ bool process_facts(pid_t pid, struct process_facts *out)
         .group = process.kp_eproc.e_pgid,
         .session = getsid(pid),
         .started = (uint64_t)started.tv_sec * 1000000 + (uint64_t)started.tv_usec,
+        .terminal = process.kp_eproc.e_tdev == (dev_t)-1 ? 0 : (uint64_t)process.kp_eproc.e_tdev,
         .ended = process.kp_proc.p_stat == SZOMB,
         .stopped = process.kp_proc.p_stat == SSTOP,
     };
@@ -52,6 +53,20 @@ pid_t process_of_peer(int socket_fd)
     pid_t peer;
     socklen_t size = sizeof peer;
     return getsockopt(socket_fd, SOL_LOCAL, LOCAL_PEERPID, &peer, &size) == 0 && peer > 0 ? peer : -1;
+}
+
+int process_open_terminal(pid_t pid, int stream)
+{
+    (void)pid;
+    (void)stream;
+    return -1;
+}
+
+const char *const *process_arguments(struct arena *arena, pid_t pid)
+{
+    (void)arena;
+    (void)pid;
+    return NULL;
 }
 
 bool process_adopt_orphans(void)

@@ -1,6 +1,7 @@
 #include "system/process.h"
 
 #include "base/cleanup.h"
+#include "base/files.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 #include <sys/socket.h>
 
 /* Fields of /proc/PID/stat, as proc(5) numbers them. */
-enum { FIELD_PARENT = 4, FIELD_GROUP = 5, FIELD_SESSION = 6, FIELD_STARTED = 22 };
+enum { FIELD_PARENT = 4, FIELD_GROUP = 5, FIELD_SESSION = 6, FIELD_TERMINAL = 7, FIELD_STARTED = 22 };
 
 bool process_facts(pid_t pid, struct process_facts *out)
 {
@@ -38,6 +39,7 @@ bool process_facts(pid_t pid, struct process_facts *out)
     out->parent = (pid_t)fields[FIELD_PARENT];
     out->group = (pid_t)fields[FIELD_GROUP];
     out->session = (pid_t)fields[FIELD_SESSION];
+    out->terminal = (uint64_t)fields[FIELD_TERMINAL];
     out->started = (uint64_t)fields[FIELD_STARTED];
     return true;
 }
@@ -62,6 +64,29 @@ pid_t process_of_peer(int socket_fd)
     struct ucred peer;
     socklen_t size = sizeof peer;
     return getsockopt(socket_fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid > 0 ? peer.pid : -1;
+}
+
+int process_open_terminal(pid_t pid, int stream)
+{
+    char link[48], path[32] = {0};
+    snprintf(link, sizeof link, "/proc/%d/fd/%d", pid, stream);
+    /* By its name, since merely opening a pipe or some other device has effects. */
+    bool is_terminal = readlink(link, path, sizeof path - 1) > 0 &&
+                       (strncmp(path, "/dev/pts/", 9) == 0 || strncmp(path, "/dev/tty", 8) == 0);
+    return is_terminal ? open(link, O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC) : -1;
+}
+
+const char *const *process_arguments(struct arena *arena, pid_t pid)
+{
+    size_t size;
+    const char *bytes = file_read(arena, arena_printf(arena, "/proc/%d/cmdline", pid), SIZE_MAX, &size);
+    if (!bytes)
+        return NULL;
+    LIST(const char *) argv = {0};
+    for (size_t at = 0; at < size; at += strlen(bytes + at) + 1)
+        LIST_PUSH(arena, &argv, bytes + at);
+    LIST_PUSH(arena, &argv, NULL);
+    return argv.items;
 }
 
 bool process_adopt_orphans(void)

@@ -1,4 +1,4 @@
-wrap_needs = [gate, sandbox]
+wrap_needs = [gate, hooks, sandbox]
 wrap_lib = static_library(
   'wrap',
   files('agent.c', 'announce.c', 'first_run.c', 'janitor.c', 'shims.c', 'wrap.c'),

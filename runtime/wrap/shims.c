@@ -7,6 +7,7 @@
 #include "policy/programs.h"
 #include "supervisor/shim_protocol.h"
 #include "supervisor/words.h"
+#include "system/process.h"
 #include "system/stamp.h"
 #include "system/temporary.h"
 
@@ -127,6 +128,7 @@ bool shims_create(struct arena *arena, const polrt_policy *walls, struct shims *
         cli_error("cannot make a temporary folder, in $TMPDIR or in /tmp: %s", strerror(errno));
         return false;
     }
+    out->hook_program = process_own_path(arena);
     out->socket = arena_printf(arena, "%s/.socket", out->folder);
 
     struct program_list programs = {0};
@@ -134,7 +136,9 @@ bool shims_create(struct arena *arena, const polrt_policy *walls, struct shims *
         programs = (struct program_list){walls, polrt_scratch_new()};
     if (programs.policy && !programs.scratch)
         arena_out_of_memory();
-    bool linked = link_shells(arena, &programs, out);
+    /* A project's settings name the hook without a path. */
+    bool linked = link_shells(arena, &programs, out) &&
+                  symlink(out->hook_program, arena_printf(arena, "%s/polrt", out->folder)) == 0;
     if (!linked)
         cli_error("cannot put the shim in %s: %s", display_text(arena, out->folder), strerror(errno));
     polrt_scratch_free(programs.scratch);

@@ -8,6 +8,7 @@
 
 struct shims {
     const char *program;                          /* the shim itself */
+    const char *hook_program;                     /* polrt, which an agent's hook starts */
     const char *folder;                           /* temporary, and to lead PATH */
     const char *socket;                           /* where the shim will ask; in the folder */
     uint32_t token;                               /* by which it knows this run's gate */

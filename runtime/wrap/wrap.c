@@ -4,6 +4,7 @@
 #include "base/places.h"
 #include "cli/cli.h"
 #include "enforce/urls.h"
+#include "hooks/in_wrap.h"
 #include "supervisor/approvals.h"
 #include "supervisor/outbound.h"
 #include "supervisor/shim_server.h"
@@ -119,7 +120,7 @@ static bool plan_walls(struct launch *launch)
         .path_front = shims->folder,
         .unchangeable = list_inputs(arena, &launch->rules),
         .unreachable = keep_words(arena, WORDS(launch->audit_folder)),
-        .programs = keep_words(arena, WORDS(shims->program)),
+        .programs = keep_words(arena, WORDS(shims->program, shims->hook_program)),
     };
     launch->sandbox = sandbox_prepare(arena, &launch->request, &launch->report);
     if (!launch->sandbox)
@@ -275,6 +276,8 @@ static int supervise(struct launch *launch, struct audit *audit)
         .monitor = options->monitor,
         .verbose = options->verbose,
         .audit = audit,
+        .audit_folder = launch->audit_folder,
+        .hook_program = launch->shims.hook_program,
         .guard_files = guard_files,
         .accept_files = accept_files,
         .context = launch,
@@ -283,10 +286,12 @@ static int supervise(struct launch *launch, struct audit *audit)
 
     int status = WRAP_FAILURE;
     struct server *shim_server = shim_server_open(&launch->supervisor, launch->shims.socket);
-    if (!shim_server)
+    struct server *hook_server = shim_server ? hook_server_open(&launch->supervisor, launch->shims.socket) : NULL;
+    if (!hook_server)
         cli_error("cannot listen at %s: %s", display_text(arena, launch->shims.socket), strerror(errno));
     else if (plan_walls(launch))
         status = run_agent(launch);
+    server_close(hook_server);
     server_close(shim_server);
     supervisor_free(&launch->supervisor);
     return status;

@@ -1,0 +1,96 @@
+/* Claude Code. */
+#include "hooks/event.h"
+#include "sandbox/paths.h"
+
+static const struct hook_tool tools[] = {
+    {"Bash PowerShell", "exec", .subject = HOOK_COMMANDS, .keys = "command"},
+    {"Monitor", "exec", .subject = HOOK_COMMANDS, .keys = "command", .optional = true},
+    {"Read NotebookRead", "read", .subject = HOOK_PATHS, .keys = "file_path notebook_path"},
+    {"Glob LS", "read", .subject = HOOK_SEARCH, .keys = "path"},
+    {"Grep", "read", .subject = HOOK_SEARCH, .keys = "path", .prints_files = true},
+    {"LSP", "read", .subject = HOOK_PATHS, .keys = "filePath", .optional = true},
+    {"Write Edit MultiEdit NotebookEdit", "write", .subject = HOOK_PATHS, .keys = "file_path notebook_path"},
+    {"WebFetch", "fetch", .subject = HOOK_URLS, .keys = "url"},
+    {"WebSearch", "web_search", .subject = HOOK_NOTHING},
+    {"Agent Task Workflow", "agent", .subject = HOOK_NOTHING},
+    {"ListMcpResources* ReadMcpResource*", "mcp", .subject = HOOK_NOTHING},
+    /* These upload the files that they name. */
+    {"Artifact Projects", .subject = HOOK_PATHS, .keys = "file_path file_paths local_path", .optional = true},
+    {"TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell AskUserQuestion "
+     "EnterPlanMode ExitPlanMode ToolSearch Skill ListAgents ReportFindings StructuredOutput",
+     .subject = HOOK_INERT},
+    {0},
+};
+
+static const struct hook_envelope envelopes[] = {
+    {
+        .event = "hook_event_name",
+        .before = "PreToolUse",
+        .after = "PostToolUse PostToolUseFailure",
+        .tool = "tool_name",
+        .input = "tool_input",
+        .response = "tool_response",
+        .error = "error",
+        .cwd = "cwd",
+        .session = "session_id",
+        .subagent = "agent_id",
+    },
+    {0},
+};
+
+/* A replacement that does not fit the tool's own schema is ignored, so it keeps the shape and loses the text. */
+static json_t *emptied(json_t *value, const char *key, const char *reason)
+{
+    if (json_is_string(value) && !name_fits(key, "type mode status"))
+        return json_string(!*key || name_fits(key, "stdout content text result") ? reason : "");
+    if (json_is_array(value))
+        return !*key || name_fits(key, "content") ? json_pack("[{ss ss}]", "type", "text", "text", reason)
+                                                  : json_array();
+    if (!json_is_object(value))
+        return json_incref(value);
+
+    json_t *copy = json_object(), *member;
+    json_object_foreach(value, key, member)
+    {
+        json_object_set_new(copy, key, emptied(member, key, reason));
+    }
+    return copy;
+}
+
+static json_t *deny(const struct hook_event *event, const char *reason)
+{
+    if (!event->after)
+        return hook_permission_reply("deny", reason);
+    json_t *response = json_object_get(event->root, "tool_response");
+    /* What a tool that failed has printed cannot be replaced, so the turn ends before the model reads it. */
+    if (!response)
+        return json_pack("{sb ss}", "continue", false, "stopReason", reason);
+    return json_pack("{ss ss s:{ss so}}", "decision", "block", "reason", reason, "hookSpecificOutput", "hookEventName",
+                     "PostToolUse", "updatedToolOutput", emptied(response, "", reason));
+}
+
+static json_t *ask(const char *reason)
+{
+    return hook_permission_reply("ask", reason);
+}
+
+const struct hook_agent hook_claude = {
+    .name = "claude",
+    .title = "Claude Code",
+    .caller = "claude-code",
+    .envelopes = envelopes,
+    .tools = tools,
+    .mcp_names = "mcp__*",
+    .project_variable = "CLAUDE_PROJECT_DIR",
+    .processes = "claude* node* [0-9]*.[0-9]*.[0-9]*", /* its installer names the program by its version */
+    .prompt = HOOK_PROMPTS,
+    .patience = 600,
+    .deny = deny,
+    .ask = ask,
+    .folder_variable = "CLAUDE_CONFIG_DIR",
+    .user_folder = ".claude",
+    .project_folder = ".claude",
+    .settings = {"settings.json", "PreToolUse PostToolUse PostToolUseFailure", .timeout = 600, .on_failure = true},
+    .off_switch = "disableAllHooks",
+    .off_value = true,
+};

@@ -1,0 +1,53 @@
+/* Reading what an agent sends its hook, into the calls that policies speak of. Nothing here looks at the machine. */
+#ifndef HOOKS_EVENT_H
+#define HOOKS_EVENT_H
+
+#include "hooks/agent.h"
+
+#include <polrt.h>
+
+enum {
+    HOOK_INPUT_LIMIT = 32 << 20,
+    HOOK_SUBJECT_LIMIT = 1000, /* commands, paths or URLs in one call */
+};
+
+/* A command, path or URL as the agent gave it. With none of them, the tool itself. */
+struct hook_part {
+    const char *tool;
+    const char *command, *path, *url;
+};
+
+/* Its texts lie in the arena or in `root`. */
+struct hook_event {
+    const struct hook_agent *agent;
+    json_t *root;
+
+    /* Why the input cannot be judged, or NULL. With one, any of the rest may be missing. */
+    const char *fault;
+    bool recognised; /* as an event before or after a tool, so that a reply can take the right form */
+    bool after;
+
+    const char *name; /* the agent's own for the tool */
+    const char *tool; /* the policy's */
+    const struct hook_tool *row;
+    bool is_mcp;
+    const char *cwd, *session;
+    const char *folder; /* that the tool is to run in, from `cwd` */
+    uint32_t depth;
+
+    LIST(struct hook_part) parts; /* at least one */
+    LIST(struct polrt_param) params;
+    const char *response; /* after a tool: all the text in its output */
+};
+
+void hook_event_read(struct arena *arena, const struct hook_agent *agent, const char *bytes, size_t size,
+                     struct hook_event *out);
+void hook_event_free(struct hook_event *event);
+
+/* The value under keys that are separated by dots. NULL if it is missing or null, or if `keys` is. */
+json_t *hook_json_at(json_t *value, const char *keys);
+
+/* Compact JSON, in the arena. */
+const char *hook_json_text(struct arena *arena, const json_t *value);
+
+#endif

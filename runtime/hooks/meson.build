@@ -1,0 +1,28 @@
+# Agents' own hooks: reading their events, judging them, and putting the hook in their settings.
+hooks_needs = [idn, sandbox, supervisor]
+hooks_lib = static_library(
+  'hooks',
+  files(
+    'agent.c',
+    'agents/claude.c',
+    'agents/cline.c',
+    'agents/codex.c',
+    'agents/gemini.c',
+    'agents/opencode.c',
+    'alone.c',
+    'calls.c',
+    'event.c',
+    'guard.c',
+    'hook.c',
+    'in_wrap.c',
+    'judge.c',
+    'mcp.c',
+    'parts.c',
+    'setup/scripts.c',
+    'setup/settings.c',
+    'setup/setup.c',
+    'setup/trust.c',
+  ),
+  dependencies: hooks_needs,
+)
+hooks = declare_dependency(link_with: hooks_lib, dependencies: hooks_needs)
