@@ -44,6 +44,10 @@ bool process_adopt_orphans(void);
 /* Stops the user's other processes from tracing this one, or reading its memory and descriptors. */
 void process_refuse_tracers(void);
 
+/* From Linux 6.12 a process that asks for short turns gets them sooner, though no more time in all. It then waits less
+ * behind a compiler, and a process that it wakes does not push it aside. Children inherit this. */
+void process_ask_for_short_turns(void);
+
 /* The real path of the running program. NULL, with errno, on failure. */
 const char *process_own_path(struct arena *arena);
 

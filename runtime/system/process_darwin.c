@@ -79,6 +79,10 @@ void process_refuse_tracers(void)
 {
 }
 
+void process_ask_for_short_turns(void)
+{
+}
+
 const char *process_own_path(struct arena *arena)
 {
     char started_as[PATH_MAX], real[PATH_MAX];

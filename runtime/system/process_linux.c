@@ -6,10 +6,14 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+
+enum { SHORTEST_TURN_NS = 100 * 1000 };
 
 /* Fields of /proc/PID/stat, as proc(5) numbers them. */
 enum { FIELD_PARENT = 4, FIELD_GROUP = 5, FIELD_SESSION = 6, FIELD_TERMINAL = 7, FIELD_STARTED = 22 };
@@ -97,6 +101,23 @@ bool process_adopt_orphans(void)
 void process_refuse_tracers(void)
 {
     prctl(PR_SET_DUMPABLE, 0UL);
+}
+
+void process_ask_for_short_turns(void)
+{
+    /* struct sched_attr, which most libcs lack, in its first version. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0};
+
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = SHORTEST_TURN_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 const char *process_own_path(struct arena *arena)

@@ -236,6 +236,7 @@ static int run_agent(struct launch *launch)
         return WRAP_FAILURE;
 
     process_refuse_tracers();
+    process_ask_for_short_turns();
     supervisor->agent = start.agent;
     struct gate *gate = launch->has_gate ? open_gate(launch, start.gate_listener) : NULL;
     agent_supervise(&launch->agent, supervisor, launch->sandbox, child);
