@@ -5,6 +5,7 @@
 #include "gate/errands.h"
 #include "gate/launchers.h"
 #include "gate/program.h"
+#include "gate/successors.h"
 #include "gate/waiter.h"
 #include "supervisor/judge.h"
 #include "supervisor/shells.h"
@@ -12,20 +13,15 @@
 #include "supervisor/words.h"
 #include "system/stamp.h"
 
-#include <fcntl.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 /* Linux 6.6: wakes each side on the other's core, which saves most of the cost of a round trip. */
 #ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
 #define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP (1UL << 0)
 #endif
-
-enum { TURN_NS = 100 * 1000 };
 
 const bool gate_is_supported = true;
 
@@ -133,28 +129,6 @@ static void refuse_unreadable(struct request *request, int error)
     refuse(request, &(struct execution){.argv = unknown}, reason);
 }
 
-/* The kernel runs a script as: INTERPRETER [OPTION] PATH ARGUMENTS... */
-static void add_interpreter(struct request *request, const struct program *script, struct execution *execution)
-{
-    const struct held_exec *held = request->waiter;
-    struct arena *arena = &request->arena;
-    LIST(const char *) argv = {0};
-
-    LIST_PUSH(arena, &argv, script->interpreter);
-    if (script->interpreter_option)
-        LIST_PUSH(arena, &argv, script->interpreter_option);
-    LIST_PUSH(arena, &argv, execution->path);
-    for (const char *const *word = execution->argv + 1; *word; word++)
-        LIST_PUSH(arena, &argv, *word);
-    LIST_PUSH(arena, &argv, NULL);
-
-    struct program interpreter;
-    program_locate(arena, &held->gate->memo, (pid_t)held->notice.pid, execution->cwd, AT_FDCWD, script->interpreter,
-                   &interpreter);
-    execution->interpreter_argv = argv.items;
-    execution->interpreter = interpreter.real_path;
-}
-
 static void examine(struct gate *gate, struct request *request, const struct exec_arguments *arguments)
 {
     const struct held_exec *held = request->waiter;
@@ -197,8 +171,7 @@ static void examine(struct gate *gate, struct request *request, const struct exe
         finish_unjudged(request, 0);
         return;
     }
-    if (program.interpreter)
-        add_interpreter(request, &program, &execution);
+    successors_find(&request->arena, &gate->memo, thread, program, &execution);
     judge_execution(gate->supervisor, request, &execution);
 }
 
@@ -234,25 +207,6 @@ static void on_exec(void *context, short events)
     }
 }
 
-/* From Linux 6.12 a process that asks for short turns gets them sooner, though no more time in all. So an exec does not
- * wait behind a compiler, and the process that it wakes does not push the supervisor aside before it sleeps again. */
-static void ask_for_short_turns(void)
-{
-    /* struct sched_attr, which most libcs lack, in its first version. */
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime, deadline, period;
-    } attributes = {0};
-
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER)
-        return;
-    attributes.runtime = TURN_NS;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
 struct gate *gate_open(struct supervisor *supervisor, int listener, const struct gate_settings *settings)
 {
     struct gate *gate = malloc(sizeof *gate);
@@ -267,7 +221,6 @@ struct gate *gate_open(struct supervisor *supervisor, int listener, const struct
         .stage = stamp_of(settings->stage),
     };
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
-    ask_for_short_turns();
     loop_add(&supervisor->loop, &gate->source);
     return gate;
 }

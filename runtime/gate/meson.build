@@ -1,5 +1,14 @@
 if host_machine.system() == 'linux'
-  gate_sources = files('arguments.c', 'errands.c', 'filter.c', 'gate_linux.c', 'launchers.c', 'program.c', 'waiter.c')
+  gate_sources = files(
+    'arguments.c',
+    'errands.c',
+    'filter.c',
+    'gate_linux.c',
+    'launchers.c',
+    'program.c',
+    'successors.c',
+    'waiter.c',
+  )
   gate_needs = [supervisor, dependency('libseccomp', version: '>=2.5.0')]
 else
   gate_sources = files('gate_none.c')

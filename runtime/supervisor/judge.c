@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-/* The arguments as given, under the name that the file was called by, and as its interpreter gets them. */
-enum { MOST_READINGS = 3 };
+/* The arguments as given, and under the name that the file was called by. Each successor adds one. */
+enum { OWN_READINGS = 2 };
 
 struct trial {
     struct supervisor *supervisor;
@@ -119,7 +119,7 @@ static void describe(struct trial *trial, const struct execution *execution)
     struct request *request = trial->request;
     struct polrt_call *call = &request->call;
     describe_setting(supervisor, execution, call);
-    trial->readings = ARENA_NEW(&request->arena, struct polrt_call, MOST_READINGS);
+    trial->readings = ARENA_NEW(&request->arena, struct polrt_call, OWN_READINGS + execution->successor_count);
 
     const char *line = execution->shell_argv ? shell_line(execution->executable, execution->shell_argv) : NULL;
     if (line && !is_nested(supervisor, request->pid, execution->path)) {
@@ -137,8 +137,8 @@ static void describe(struct trial *trial, const struct execution *execution)
     if (strcmp(called, words_base_name(execution->argv[0])) != 0 &&
         strcmp(called, words_base_name(execution->executable)) != 0)
         add_reading(trial, execution->argv, execution->path);
-    if (execution->interpreter_argv)
-        add_reading(trial, execution->interpreter_argv, execution->interpreter);
+    for (size_t i = 0; i < execution->successor_count; i++)
+        add_reading(trial, execution->successors[i].argv, execution->successors[i].executable);
 }
 
 static void decide(struct trial *trial, struct judgement_case heard)

@@ -4,6 +4,9 @@
 
 #include "supervisor/supervisor.h"
 
+/* The kernel follows five #! lines at most, and the last may name the ELF loader. */
+enum { MOST_SUCCESSORS = 6 };
+
 /* Paths are as the process sees them. All must last as long as the request. */
 struct execution {
     const char *const *argv; /* at least one */
@@ -11,9 +14,14 @@ struct execution {
     const char *path;        /* the file as it was named */
     const char *executable;  /* the same with its links followed */
 
-    const char *const *shell_argv;       /* from shell_arguments, if it is a shell */
-    const char *const *interpreter_argv; /* what the kernel will run in its place, if it is a script */
-    const char *interpreter;             /* the file of that, with its links followed */
+    const char *const *shell_argv; /* from shell_arguments, if it is a shell */
+
+    /* What will run in its place with no further exec, such as a script's interpreter. */
+    struct successor {
+        const char *const *argv;
+        const char *executable;
+    } successors[MOST_SUCCESSORS];
+    size_t successor_count;
 };
 
 /* Takes over the request. */

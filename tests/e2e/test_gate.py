@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import platform
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -42,6 +43,7 @@ HIDDEN_FROM_TEXT = {
     "descriptor": python("import os; os.execve(os.open('innocent', os.O_RDONLY), ['ls', 'disk'], {})"),
     "through /proc": ["$SHELL", "-c", "exec 5<innocent; /proc/self/fd/5 disk"],
     "interpreter": ["./interpreted"],
+    "interpreter's interpreter": ["./twice-interpreted"],
     "not dumpable": python("import ctypes, os; ctypes.CDLL(None).prctl(4, 0); os.execl('innocent', 'x', 'disk')"),
 }
 
@@ -53,6 +55,7 @@ def test_catches_what_no_text_check_can(world, walls):
     world.write("typed", "wipe disk\n")
     world.write("script", "#!/bin/sh\nwipe disk\n").chmod(0o755)
     world.write("interpreted", f"#!{wipe.path} disk\n").chmod(0o755)
+    world.write("twice-interpreted", "#!./interpreted\n").chmod(0o755)
     (world.project / "innocent").symlink_to(wipe.path)
 
     with wrapped(world) as wrap:
@@ -62,6 +65,18 @@ def test_catches_what_no_text_check_can(world, walls):
             assert result.err.count("Reason: Wiping is forbidden") == 1, (name, result)
             assert sum(record["decision"] == "deny" for record in records(world)) == count, name
         assert wrap.run("wipe").status == 0 and wipe.ran
+
+
+def test_the_program_that_the_loader_is_given_is_judged_by_its_file(world):
+    world.policy(POLICY)
+    loader = next(word for word in world.run("ldd", "/bin/echo").stdout.split() if word[0] == "/" and "/ld" in word)
+    shutil.copy("/bin/echo", world.project / "wipe")
+    (world.project / "innocent").symlink_to("wipe")
+    with wrapped(world) as wrap:
+        assert wrap.run(loader, "/bin/echo", "disk").out == "disk\n"
+        assert "libc" in wrap.run(loader, "--list", "./innocent", "disk").out
+        for options in ([], ["--inhibit-cache", "--library-path", "."]):
+            assert "Wiping is forbidden" in wrap.run(loader, *options, "./innocent", "disk").err
 
 
 def test_a_blocked_shell_exits_and_another_program_fails_to_start(world):
