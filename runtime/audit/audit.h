@@ -30,6 +30,7 @@ struct audit_record {
     bool monitor;                        /* the verdict was not enforced */
     const char *policy_hash;             /* audit_hash_bytes of polrt_policy_bytes */
     const char *approval; /* how an ask ended: "approved", "approved-session", "denied", "timeout", ... */
+    const char *program;  /* the name of the program that polrt wrap started */
 };
 
 /* For one thread of one process. A child of fork opens its own. */

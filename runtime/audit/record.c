@@ -107,6 +107,7 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
     } members[] = {
         {.key = "session", .text = call->session},
         {.key = "agent", .text = call->agent ? call->agent : "wrapped"},
+        {.key = "program", .text = record->program},
         {.key = "tool", .text = call->tool},
         {.key = "tool_name", .text = find_argument(call, NULL, "tool_name", "tool_name")},
         {.key = "command", .text = command, .long_text = true},

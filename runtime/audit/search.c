@@ -23,11 +23,17 @@ static char *as_written(struct arena *arena, const char *valid_text)
     return audit_json_text(arena, string);
 }
 
+static struct audit_term member_term(struct arena *arena, const char *key, const char *group, const char *value)
+{
+    return (struct audit_term){key, group, value, arena_printf(arena, "\"%s\":%s", key, as_written(arena, value))};
+}
+
 void audit_query_member(struct arena *arena, struct audit_query *query, const char *key, const char *value)
 {
     value = display_utf8(arena, value, strlen(value));
-    const char *trace = arena_printf(arena, "\"%s\":%s", key, as_written(arena, value));
-    LIST_PUSH(arena, &query->terms, (struct audit_term){key, value, trace});
+    LIST_PUSH(arena, &query->terms, member_term(arena, key, key, value));
+    if (strcmp(key, "agent") == 0)
+        LIST_PUSH(arena, &query->terms, member_term(arena, "program", key, value));
 }
 
 void audit_query_text(struct arena *arena, struct audit_query *query, const char *text)
@@ -35,7 +41,7 @@ void audit_query_text(struct arena *arena, struct audit_query *query, const char
     text = display_utf8(arena, text, strlen(text));
     char *quoted = as_written(arena, text);
     quoted[strlen(quoted) - 1] = '\0';
-    LIST_PUSH(arena, &query->terms, (struct audit_term){NULL, text, quoted + 1});
+    LIST_PUSH(arena, &query->terms, (struct audit_term){.value = text, .trace = quoted + 1});
 }
 
 static bool parse_age(const char *text, int64_t *ms)
@@ -123,9 +129,9 @@ static bool meets_terms(const struct audit_query *query, const void *subject,
     for (size_t i = 0; i < query->terms.count; i++) {
         const struct audit_term *term = &query->terms.items[i];
         bool met = has(subject, term);
-        for (size_t j = 0; !met && term->key && j < query->terms.count; j++) {
+        for (size_t j = 0; !met && term->group && j < query->terms.count; j++) {
             const struct audit_term *other = &query->terms.items[j];
-            met = j != i && other->key && strcmp(other->key, term->key) == 0 && has(subject, other);
+            met = j != i && other->group && strcmp(other->group, term->group) == 0 && has(subject, other);
         }
         if (!met)
             return false;

@@ -13,12 +13,14 @@ struct audit_query {
 };
 
 struct audit_term {
-    const char *key; /* NULL: `value` is text to find, in any case */
+    const char *key;   /* NULL: `value` is text to find, in any case */
+    const char *group; /* terms of one group are alternatives */
     const char *value;
     const char *trace; /* what the line of a record that fits must hold, or NULL: most lines are never parsed */
 };
 
-/* Asks for records with this very value. Several values for one key are alternatives. */
+/* Asks for records with this very value. Several values for one key are alternatives, and an agent may also be named
+ * by its program. */
 void audit_query_member(struct arena *arena, struct audit_query *query, const char *key, const char *value);
 
 /* Asks for records with this text in their command, path, URL, folder, rule or message. */

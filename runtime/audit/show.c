@@ -131,9 +131,10 @@ void audit_show_record(FILE *out, const json_t *record, struct audit_style style
 {
     AUTO_ARENA struct arena arena = {0};
     const char *decision = shown(&arena, record, "decision");
+    const char *agent = shown(&arena, record, audit_member(record, "program") ? "program" : "agent");
     const char *dim = style.colour ? "\033[2m" : "", *plain = style.colour ? "\033[0m" : "";
 
     fprintf(out, "%s%s%s  %s%-5s%s  %s  %s%s%s%s\n", dim, local_time(&arena, record), plain,
-            audit_decision_colour(decision, style), decision, plain, shown(&arena, record, "agent"),
-            describe_call(&arena, record, style), dim, describe_verdict(&arena, record), plain);
+            audit_decision_colour(decision, style), decision, plain, agent, describe_call(&arena, record, style), dim,
+            describe_verdict(&arena, record), plain);
 }

@@ -5,6 +5,7 @@
 #include "supervisor/approvals.h"
 #include "supervisor/outbound.h"
 #include "supervisor/reload.h"
+#include "supervisor/words.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -124,6 +125,7 @@ static bool record(struct supervisor *supervisor, struct request *request, enum 
                                           .monitor = is_only_monitored(supervisor, request),
                                           .policy_hash = *request->policy_hash.hex ? request->policy_hash.hex : NULL,
                                           .approval = outcome,
+                                          .program = words_base_name(settings->agent_argv[0]),
                                       });
     if (!recorded && !supervisor->audit_failing)
         supervisor_say("%s; until that is fixed, commands %s", audit_error(settings->audit),

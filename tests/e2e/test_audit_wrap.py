@@ -40,6 +40,15 @@ def test_a_log_is_redacted_and_can_be_judged_again(world):
     assert world.run("b2sum", "-l", "256", "policy.bin").stdout.split()[0] == denied["policy_hash"]
 
 
+def test_a_record_names_the_wrapped_program_and_is_found_by_it(world):
+    for name in ("first", "second"):
+        world.polrt("wrap", agent(world, f'"$SHELL" -c ": by-{name}"').rename(world.project / name), status=0)
+    assert [(r["agent"], r["program"]) for r in records(world)] == [("wrapped", "first"), ("wrapped", "second")]
+    (line,) = world.polrt("audit", "search", "--agent", "second", status=0).stdout.splitlines()
+    assert line.endswith("allow  second  : by-second")
+    assert len(world.polrt("audit", "search", "--agent", "wrapped", status=0).stdout.splitlines()) == 2
+
+
 def test_the_part_that_drew_a_verdict_is_redacted_too(world):
     world.polrt("wrap", agent(world, """"$SHELL" -c "v=ipe; PASSWORD='two words' w\\$v --token 'hunter2 too'" """))
     (record,) = records(world)
