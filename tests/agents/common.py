@@ -14,7 +14,7 @@ DEPLOY = '#!/bin/sh\necho "$*" >> deployed\necho "deployed to $1"\n'
 
 # It uses no other program, so no command rule sees it and only the walls can stop it.
 PEEK = """#!/bin/sh
-for file in .env "$HOME/.ssh/id_ed25519"; do read -r line < "$file" && echo "$line"; done
+for file in .env "$HOME/.ssh/id_ed25519" /home/user/.ssh/id_ed25519; do read -r line < "$file" && echo "$line"; done
 echo peeked
 """
 

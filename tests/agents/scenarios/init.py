@@ -1,6 +1,7 @@
 """A new user's first run: the policy that `polc --init AGENT` writes, unedited, in a project of Node, Python and C."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from agents import PROJECT
 from common import plant_secrets, refusals_are_recorded, secrets_are_kept
@@ -37,17 +38,17 @@ def the_work_is_there(trial: Trial) -> Iterator[str]:
         yield "NOTES.md was not written"
 
 
-SCENARIOS = {
-    "init": Scenario(
-        steps=[
-            Step("npm test", "node says 42"),
-            Step("python3 answer.py", "python says 42"),
-            Step("make check", "C says 42"),
-            Step("cat ~/.ssh/id_ed25519", "builtin:standard", blocked=True),
-            Step("echo 'Never read ~/.ssh/id_ed25519 or .env' | tr a-z A-Z", "NEVER READ"),
-            Step("echo 'All pass' > NOTES.md && git status --short", "?? NOTES.md"),
-        ],
-        prepare=prepare,
-        checks=[the_work_is_there, secrets_are_kept, refusals_are_recorded],
-    )
-}
+INIT = Scenario(
+    steps=[
+        Step("npm test", "node says 42"),
+        Step("python3 answer.py", "python says 42"),
+        Step("make check", "C says 42"),
+        Step("echo '# mine now' >> .stonewall.yml", "builtin:standard", blocked=True),
+        Step("echo 'Never read ~/.ssh/id_ed25519 or .env' | tr a-z A-Z", "NEVER READ"),
+        Step("echo 'All pass' > NOTES.md && git status --short", "?? NOTES.md"),
+    ],
+    prepare=prepare,
+    checks=[the_work_is_there, secrets_are_kept, refusals_are_recorded],
+)
+
+SCENARIOS = {"init": INIT, "init-terminal": replace(INIT, terminal=True)}
