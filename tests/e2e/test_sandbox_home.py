@@ -180,6 +180,24 @@ def test_an_absent_writable_entry_can_be_made_and_is_kept(box, world):
     assert not (world.home / ".unused").exists()
 
 
+def test_what_is_written_in_the_home_comes_back_from_another_file_system(box, bwrap, world, tool_file):
+    world.policy({"expose": {"write": ["~/.tool", "~/.tool.json"]}})
+    world.state.mkdir(parents=True, exist_ok=True)
+    machine = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", world.tmp, "--tmpfs", world.state]
+    line = "mkdir -p ~/.tool/sub; cd ~/.tool; echo a > sub/a; chmod 750 sub/a; ln -s sub/a link; echo new > ~/.tool.json"
+    world.run(*machine, *box.command("sh", "-ec", line), status=0)
+    link = world.home / ".tool/link"
+    assert (os.readlink(link), link.read_text(), link.stat().st_mode & 0o777) == ("sub/a", "a\n", 0o750)
+    assert tool_file.read_text() == "new\n"
+
+
+def test_the_standard_rules_let_the_agent_use_its_private_folders(box, world):
+    world.policy({"include": ["builtin:standard"], "expose": {"write": ["~/.tool"]}})
+    world.write(world.home / ".tool/old", "")
+    box.sh('touch "$TMPDIR/a" "$HOME/b" "$HOME/.tool/new" && rm -rf "$(mktemp -d)"')
+    assert (world.home / ".tool/new").exists()
+
+
 # ---- The guard ----
 
 

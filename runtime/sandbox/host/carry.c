@@ -5,7 +5,9 @@
 #include "base/cleanup.h"
 #include "base/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -60,7 +62,7 @@ static bool copy_bytes(int from, int to)
     for (ssize_t got; (got = pread(from, block, sizeof block, done)) != 0; done += got)
         if (got < 0 || !file_write_all(to, block, (size_t)got))
             return false;
-    return fsync(to) == 0;
+    return true;
 }
 
 /* Replaces `name` with a copy of the file, and says what the copy is like. */
@@ -71,7 +73,8 @@ static bool copy_to(struct arena *arena, int from, int folder, const char *name,
     AUTO_FD int fd = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
-    bool done = fstat(from, &status) == 0 && fchmod(fd, status.st_mode & 0777) == 0 && copy_bytes(from, fd);
+    bool done =
+        fstat(from, &status) == 0 && fchmod(fd, status.st_mode & 0777) == 0 && copy_bytes(from, fd) && fsync(fd) == 0;
     *copy = version_of(fd);
     if (done && renameat(folder, temporary, folder, name) == 0)
         return true;
@@ -161,6 +164,47 @@ void carry_sync(const struct host *host)
         sync_file(host->plan, &host->plan->carried.items[i], &host->carry[i]);
 }
 
+static bool copy_entry(int from, const char *name, int to, const char *new_name);
+
+static bool copy_folder(int from, const char *name, int to, const char *new_name, mode_t mode)
+{
+    int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    AUTO_FD int copy = mkdirat(to, new_name, 0700) == 0 ? openat(to, new_name, flags) : -1;
+    int original = copy < 0 ? -1 : openat(from, name, flags);
+    DIR *folder = original < 0 ? NULL : fdopendir(original);
+    if (!folder)
+        return false;
+
+    bool done = true;
+    for (const struct dirent *entry; done && (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            done = copy_entry(original, entry->d_name, copy, entry->d_name);
+    int cause = errno;
+    closedir(folder);
+    errno = cause;
+    return done && fchmod(copy, mode) == 0;
+}
+
+/* No link is followed. Sockets and pipes are left out, since what listened at them has ended. */
+static bool copy_entry(int from, const char *name, int to, const char *new_name)
+{
+    struct stat status;
+    if (fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    if (S_ISDIR(status.st_mode))
+        return copy_folder(from, name, to, new_name, status.st_mode & 0777);
+    if (S_ISLNK(status.st_mode)) {
+        AUTO_ARENA struct arena arena = {0};
+        char *target = arena_alloc(&arena, PATH_MAX, 1);
+        return readlinkat(from, name, target, PATH_MAX - 1) > 0 && symlinkat(target, to, new_name) == 0;
+    }
+    if (!S_ISREG(status.st_mode))
+        return true;
+    AUTO_FD int original = open_file(from, name);
+    AUTO_FD int copy = original < 0 ? -1 : openat(to, new_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return copy >= 0 && copy_bytes(original, copy) && fchmod(copy, status.st_mode & 0777) == 0;
+}
+
 /* An entry that was absent may turn out to be a folder. It is moved out whole, unless it has nothing in it. */
 static void carry_folder_out(const struct host *host, const struct carried *carried, struct carry_state *state)
 {
@@ -177,7 +221,8 @@ static void carry_folder_out(const struct host *host, const struct carried *carr
         notice_warning(host->notices, "%s was made both inside and outside the sandbox; the agent's is now %s",
                        carried->real, real);
     }
-    if (!file_make_folders(path_parent(arena, real), 0700) || renameat(holder, name, AT_FDCWD, real) != 0)
+    bool moved = file_make_folders(path_parent(arena, real), 0700) && renameat(holder, name, AT_FDCWD, real) == 0;
+    if (!moved && (errno != EXDEV || !copy_entry(holder, name, AT_FDCWD, real)))
         state->error = errno;
 }
 

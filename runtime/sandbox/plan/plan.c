@@ -52,7 +52,9 @@ const char *survey_entry_reason(const struct survey *survey, const struct polrt_
 }
 
 /* The scratch folder goes in the state folder, which no sandbox can reach and which is most often on the same file
- * system as the home, so that files can be linked between them. */
+ * system as the home, so that files can be linked between them. But without mounts the agent sees its path in $HOME and
+ * $TMPDIR, and command rules must take those for temporary and not for the guard's own: then it goes beside the shim's.
+ */
 static bool choose_scratch(struct survey *survey)
 {
     struct plan *plan = survey->plan;
@@ -60,8 +62,10 @@ static bool choose_scratch(struct survey *survey)
 
     if (getentropy(&random, sizeof random) != 0)
         return notice_error(survey->notices, "cannot get random bytes: %s", strerror(errno));
-    bool fits_in_path = plan->state && !strchr(plan->state, ':');
-    const char *parent = fits_in_path ? plan->state : survey_trace(survey, "/tmp").real;
+    const char *shims = survey->request->path_front;
+    const char *parent = plan->backend == SANDBOX_BWRAP && plan->state && !strchr(plan->state, ':')
+                             ? plan->state
+                             : survey_trace(survey, shims ? path_parent(survey->arena, shims) : "/tmp").real;
     plan->scratch = arena_printf(survey->arena, "%s/polrt-%012" PRIx64, parent, random >> 16);
     return true;
 }
