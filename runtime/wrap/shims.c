@@ -113,6 +113,13 @@ static bool link_shells(struct arena *arena, const struct program_list *programs
             return false;
     }
     shims->shell_variable = arena_printf(arena, "SHELL=%s/%s", own_folder, words_base_name(own));
+    /* Claude Code prefers this to $SHELL. */
+    const char *preferred = getenv("CLAUDE_CODE_SHELL");
+    if (preferred && *preferred)
+        shims->claude_variable =
+            namesake(&on_path, preferred)
+                ? arena_printf(arena, "CLAUDE_CODE_SHELL=%s/%s", shims->folder, words_base_name(preferred))
+                : arena_printf(arena, "CLAUDE_CODE_%s", shims->shell_variable);
     shims->folder_variable =
         arena_printf(arena, SHIM_FOLDER_VARIABLE "=%s", on_path.count ? shims->folder : own_folder);
     return fill_folder(arena, shims, shims->folder, &on_path);

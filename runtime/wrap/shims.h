@@ -13,6 +13,7 @@ struct shims {
     const char *socket;                           /* where the shim will ask; in the folder */
     uint32_t token;                               /* by which it knows this run's gate */
     const char *shell_variable, *folder_variable; /* NAME=VALUE, for the agent */
+    const char *claude_variable;                  /* likewise, or NULL */
 };
 
 /* Links each shell that is installed and that `walls` (NULL for none) lets run. On failure it has said why. In either

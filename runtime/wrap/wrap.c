@@ -116,7 +116,8 @@ static bool plan_walls(struct launch *launch)
         .home = launch->home,
         .argv = options->agent_argv,
         .environment = (const char *const *)process_environment(),
-        .variables = keep_words(arena, WORDS(shims->shell_variable, shims->folder_variable, session)),
+        .variables =
+            keep_words(arena, WORDS(shims->shell_variable, shims->folder_variable, session, shims->claude_variable)),
         .path_front = shims->folder,
         .unchangeable = list_inputs(arena, &launch->rules),
         .unreachable = keep_words(arena, WORDS(launch->audit_folder)),

@@ -204,3 +204,11 @@ def test_aider_without_a_terminal_sees_the_reason(world):
     wipe = world.stub("wipe")
     output = world.polrt("wrap", PYTHON, world.write("a.py", AIDER_WITHOUT_A_TERMINAL), status=0).stdout
     assert "Reason: Wiping is forbidden" in output and output.endswith(" 126\n") and not wipe.ran
+
+
+def test_the_shell_that_claude_code_prefers_is_the_shim_too(world):
+    world.policy(POLICY)
+    wipe = world.stub("wipe")
+    world.write("agent", '#!/bin/sh\n"$CLAUDE_CODE_SHELL" -c "wipe disk"\n').chmod(0o755)
+    world.polrt("wrap", "--no-gate", "./agent", env={"CLAUDE_CODE_SHELL": "/bin/bash"}, status=126)
+    assert not wipe.ran
