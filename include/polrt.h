@@ -105,8 +105,9 @@ struct polrt_call {
     const struct polrt_param *params;
     size_t param_count;
 
-    /* In place of `command`: the arguments of one execve, ending in NULL. They meet only the deny and ask rules that
-     * name them, never a catch-all or the default. `executable` is the file that will run, if argv[0] may hide it. */
+    /* In place of `command`: the arguments of one execve, ending in NULL. They meet only the deny, ask and webhook
+     * rules that name them, never a catch-all or the default. `executable` is the file that will run, if argv[0] may
+     * hide it. */
     const char *const *argv;
     const char *executable;
 

@@ -20,14 +20,36 @@ enum {
     NS_PER_MS = 1000000,
 };
 
-bool counts_wanted(const polrt_policy *policy, const char *tool)
+/* Policies know these tools by two names, which share one count. */
+static const struct {
+    const char *tool, *alias;
+} aliases[] = {{"write", "edit"}, {"fetch", "web_fetch"}};
+
+static const char *first_name(const char *tool)
 {
-    if (!policy || !(polrt_policy_features(policy) & POLRT_HAS_CALL_COUNT))
-        return false;
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (strcmp(tool, aliases[i].alias) == 0)
+            return aliases[i].tool;
+    return tool;
+}
+
+static bool counts_name(const polrt_policy *policy, const char *tool)
+{
     for (uint32_t i = 0; i < blob_count(policy, BLOB_EXTRAS); i++)
         if (policy->extras[i].count_tool && strcmp(policy->strings + policy->extras[i].count_tool, tool) == 0)
             return true;
     return polrt_tool_features(policy, tool) & POLRT_HAS_CALL_COUNT;
+}
+
+bool counts_wanted(const polrt_policy *policy, const char *tool)
+{
+    if (!policy || !(polrt_policy_features(policy) & POLRT_HAS_CALL_COUNT))
+        return false;
+    tool = first_name(tool);
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (strcmp(tool, aliases[i].tool) == 0 && counts_name(policy, aliases[i].alias))
+            return true;
+    return counts_name(policy, tool);
 }
 
 static void read_stamps(struct memory *memory, struct tally *tally, int fd)
@@ -59,7 +81,7 @@ static struct tally *add_tally(struct memory *memory, const char *tool)
 
 void counts_lock(struct memory *memory, const char *tool)
 {
-    struct tally *tally = add_tally(memory, tool);
+    struct tally *tally = add_tally(memory, first_name(tool));
     if (!tally->path)
         return;
     memory->lock = memory_create(tally->path, 0);
@@ -116,7 +138,7 @@ static const struct tally *tally_of(struct memory *memory, const char *tool)
 
 uint32_t counts_within(struct memory *memory, const char *tool, uint64_t window_ms, uint64_t now, uint64_t before)
 {
-    const stamp_list *stamps = &tally_of(memory, tool)->stamps;
+    const stamp_list *stamps = &tally_of(memory, first_name(tool))->stamps;
     uint32_t count = 0;
 
     /* Setting the clock back a little frees no calls, and one that was far ahead blocks none. */

@@ -64,8 +64,10 @@ static bool once_spent(void *context, uint32_t rule)
 {
     struct hearing *hearing = context;
     const struct judgement_case *heard = hearing->heard;
-    const struct once_rule *once = once_look_up(&hearing->memories[hearing->layer], rule);
+    if (heard->rehearsal)
+        return true;
 
+    const struct once_rule *once = once_look_up(&hearing->memories[hearing->layer], rule);
     if (once->spent)
         return !(once->spent_by && heard->descends_from && heard->descends_from(heard->context, once->spent_by));
     const struct once_use *use = find_use(hearing, rule);
@@ -114,6 +116,12 @@ static struct judgement decide(struct hearing *hearing, void (*trace)(void *, co
     return best;
 }
 
+/* The readings of one exec, and the names of one tool, share their texts. */
+static bool is_same_subject(const struct polrt_call *a, const struct polrt_call *b)
+{
+    return a->command == b->command && a->path == b->path && a->url == b->url;
+}
+
 static void add_webhook(struct hearing *hearing, const struct polrt_verdict *verdict)
 {
     const polrt_policy *policy = rules_policy(hearing->rules, hearing->layer);
@@ -126,7 +134,7 @@ static void add_webhook(struct hearing *hearing, const struct polrt_verdict *ver
     /* A webhook is sent the whole line, so it need not be asked for each command in it. */
     for (size_t i = 0; i < hearing->out->webhooks.count; i++) {
         const struct judgement_webhook *known = &hearing->out->webhooks.items[i];
-        if (known->call == call && known->fail_open == fail_open && strcmp(known->url, url) == 0 &&
+        if (is_same_subject(known->call, call) && known->fail_open == fail_open && strcmp(known->url, url) == 0 &&
             strcmp(known->verdict.policy, verdict->policy) == 0)
             return;
     }

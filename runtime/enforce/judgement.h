@@ -17,7 +17,7 @@ struct judgement_case {
 
     /* The rest may stay zero. */
     bool uncounted;                                       /* it is part of a call that was counted */
-    bool rehearsal;                                       /* neither count it nor use anything up */
+    bool rehearsal;                                       /* do not count it, and leave the `once` rules out */
     bool monitor;                                         /* it goes ahead even if it is denied */
     uint64_t (*line_stamp)(void *context);                /* count only the calls before this one; 0 for all */
     bool (*descends_from)(void *context, uint64_t stamp); /* what that call used up is still good for this one */

@@ -12,7 +12,9 @@ enum { REPLY_LIMIT = 64 * 1024, REASON_LIMIT = 1000 };
 
 static json_t *params_of(struct arena *arena, const struct polrt_call *call)
 {
-    const struct polrt_param own[] = {{"command", call->command}, {"path", call->path}, {"url", call->url}};
+    const struct polrt_param own[] = {{"command", call->argv ? audit_call_text(arena, call) : call->command},
+                                      {"path", call->path},
+                                      {"url", call->url}};
     const size_t own_count = sizeof own / sizeof *own;
     json_t *params = json_object();
 

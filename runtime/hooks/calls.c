@@ -42,13 +42,22 @@ const char *hook_clean_path(struct arena *arena, const char *folder, const char 
     return end == clean ? "/" : clean;
 }
 
-/* A rule that gives any tool this verdict is a catch-all, from which the tool's first name may be excused. */
-static bool names_tool(struct supervisor *supervisor, struct polrt_call call, const struct polrt_verdict *verdict)
+/* The verdict as things stand, less the `once` rules: only a call that is added can use one up. */
+static struct polrt_verdict rehearse(const struct builder *builder, struct polrt_call call)
 {
-    struct polrt_verdict given = *verdict;
+    struct supervisor *supervisor = builder->supervisor;
+    struct judgement judgement;
+    judgement_make(builder->arena, supervisor->rules, &supervisor->scratch,
+                   &(struct judgement_case){&call, 1, .rehearsal = true}, &judgement);
+    return judgement.verdict;
+}
+
+/* A rule that gives any tool this verdict is a catch-all, from which the tool's first name may be excused. */
+static bool names_tool(const struct builder *builder, struct polrt_call call, const struct polrt_verdict *verdict)
+{
     call.tool = "-";
-    verdict = rules_decide(supervisor->rules, &supervisor->scratch, &call);
-    return verdict->rule != given.rule || verdict->decision != given.decision;
+    struct polrt_verdict for_any = rehearse(builder, call);
+    return for_any.rule != verdict->rule || for_any.decision != verdict->decision;
 }
 
 static void add(struct builder *builder, struct polrt_call call)
@@ -62,13 +71,13 @@ static void add(struct builder *builder, struct polrt_call call)
         if (strcmp(tool, aliases[i].tool) != 0 || (connects && (!call.url || call.response)))
             continue;
         call.tool = aliases[i].alias;
-        const struct polrt_verdict *verdict = rules_decide(supervisor->rules, &supervisor->scratch, &call);
-        if (verdict->decision == POLRT_ALLOW)
+        const struct polrt_verdict verdict = rehearse(builder, call);
+        if (verdict.decision == POLRT_ALLOW)
             continue;
         /* Under a wrap, the proxy asks about a connection when it is made. */
-        bool counts = connects ? verdict->cause == POLRT_BY_NETWORK &&
-                                     (verdict->decision == POLRT_DENY || supervisor->settings.short_lived)
-                               : verdict->cause == POLRT_BY_RULE && names_tool(supervisor, call, verdict);
+        bool counts = connects ? verdict.cause == POLRT_BY_NETWORK &&
+                                     (verdict.decision == POLRT_DENY || supervisor->settings.short_lived)
+                               : verdict.cause == POLRT_BY_RULE && names_tool(builder, call, &verdict);
         if (counts)
             LIST_PUSH(builder->arena, &builder->calls, call);
     }

@@ -20,11 +20,11 @@ static void judge_output(struct supervisor *supervisor, struct request *request,
     request_set_verdict(request, &found.verdict);
 
     /* Only the tool and the caller matter to a response rule, and the first name's aliases follow it. */
-    for (size_t i = 0; i < calls->count && i < 4; i++) {
-        const struct polrt_verdict *verdict = rules_decide(supervisor->rules, &supervisor->scratch, &calls->items[i]);
-        if (verdict->decision > request->verdict.decision)
-            request_set_verdict(request, verdict);
-    }
+    judgement_make(&request->arena, supervisor->rules, &supervisor->scratch,
+                   &(struct judgement_case){.calls = calls->items, .call_count = calls->count < 4 ? calls->count : 4},
+                   &request->judgement);
+    if (request->judgement.verdict.decision > request->verdict.decision)
+        request->verdict = request->judgement.verdict;
     if (request->verdict.decision == POLRT_ALLOW) {
         request->channel->answer(request, true);
         request_free(request);

@@ -212,8 +212,8 @@ static bool is_settled_already(struct trial *trial)
 
     if (decision < POLRT_ASK)
         return trial->announced && decision <= trial->hook.decision;
-    bool can_be_covered =
-        decision == POLRT_ASK || trial->supervisor->settings.monitor || (decision == POLRT_WEBHOOK && trial->announced);
+    bool can_be_covered = decision == POLRT_ASK || trial->supervisor->settings.monitor ||
+                          (decision == POLRT_WEBHOOK && (trial->announced || request->kind == REQUEST_EXEC));
     return can_be_covered && lineage_covers(&trial->supervisor->lineage, request);
 }
 

@@ -85,13 +85,15 @@ static void end_consultation(struct errand *errand)
         webhook_read(&request->arena, &request->judgement.webhooks.items[webhook], errand->exchange.response);
 
     errand_remove(errand);
+    /* A caller that runs out of time is no failure of the webhook, and so does not fail open. */
+    if (!request->channel->is_waiting(request) || (request->deadline && request->deadline <= loop_now())) {
+        supervisor_conclude(supervisor, request, APPROVAL_UNHEARD);
+        return;
+    }
     if (answer.allowed && answer.text)
         supervisor_say("%s Its rule has fail_open, and lets this through: %s", answer.text, request_summary(request));
     request->webhook = webhook_merge(request->webhook, answer);
-    if (!request->channel->is_waiting(request))
-        supervisor_conclude(supervisor, request, APPROVAL_UNHEARD);
-    else
-        consult(supervisor, request, webhook + 1);
+    consult(supervisor, request, webhook + 1);
 }
 
 static void on_ready(void *context, short events)
@@ -121,6 +123,8 @@ static void errand_start(struct errand *errand, struct loop *loop)
     bool started = http_start(&errand->arena, &errand->http, &errand->exchange);
     int64_t deadline = loop_now() + (started ? exchange->patience_ms : 0);
 
+    if (errand->request && errand->request->deadline && errand->request->deadline < deadline)
+        deadline = errand->request->deadline;
     errand->source = (struct loop_source){exchange->fd, exchange->events, deadline, on_ready, errand};
     errand->loop = loop;
     loop_add(loop, &errand->source);
@@ -227,9 +231,8 @@ static void on_time_up(void *context, short events)
     (void)events;
 }
 
-void outbound_leave(struct supervisor *supervisor)
+static void leave(struct supervisor *supervisor)
 {
-    outbound_abandon(supervisor, NULL);
     start_notifications(supervisor, &supervisor->loop, SIZE_MAX);
     for (; supervisor->errands; errand_remove(supervisor->errands)) {
         struct errand *errand = supervisor->errands;
@@ -261,6 +264,6 @@ void outbound_finish(struct supervisor *supervisor)
         loop_add(&loop, &timer);
     while (supervisor->errands && timer.deadline && !supervisor->settings.short_lived)
         loop_turn(&loop);
-    outbound_leave(supervisor);
+    leave(supervisor);
     loop_free(&loop);
 }

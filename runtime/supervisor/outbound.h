@@ -19,8 +19,7 @@ void outbound_dispatch(struct supervisor *supervisor);
 /* Whether this child of the supervisor is a helper, and so not the agent's. */
 bool outbound_has_helper(const struct supervisor *supervisor, pid_t pid);
 
-/* At the end. The first leaves the notifications to go on alone; the second gives them a moment before it does so. */
-void outbound_leave(struct supervisor *supervisor);
+/* Leaves the last notifications to go on alone. A wrap first gives them a moment, so as to tell of a failure. */
 void outbound_finish(struct supervisor *supervisor);
 
 #endif

@@ -2,6 +2,7 @@
 
 import http.server
 import json
+import select
 import socket
 import threading
 
@@ -16,6 +17,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         receiver = self.server.receiver
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         reply = receiver.replies.get(self.path, ALLOW)
+        receiver.client = self.connection
         receiver.requests.append((self.path, self.headers["Content-Type"], json.loads(body or "null")))
         if self.path.startswith("/slow"):
             receiver.release.wait()
@@ -55,6 +57,10 @@ class Receiver:
     @property
     def paths(self):
         return [path for path, _, _ in self.requests]
+
+    def has_client(self):
+        """Whether the latest sender to a slow path is still waiting."""
+        return not select.select([self.client], [], [], 0)[0]
 
     def bodies(self, count):
         """Waits until so many requests have come."""

@@ -125,6 +125,28 @@ def test_a_webhook_outranks_its_own_policy_s_ask_and_not_the_floor_s(world, rece
     assert deploy.calls == ["a"]
 
 
+def test_a_script_does_not_slip_past_it(world, receiver):
+    rules = [webhook(receiver.url(), "deploy *"), rule("deny", "deploy *")]
+    world.policy(policy_of(rules))
+    deploy = world.stub("deploy")
+    world.write("release.sh", "deploy 'a b'\n")
+    with wrapped(world, "--yes") as wrap:
+        assert wrap.line("sh release.sh").status == 0
+        receiver.replies["/hook"] = DENY
+        assert wrap.line("sh release.sh").status == 126
+        assert wrap.line(f"{deploy.path} c").status == 126
+    assert deploy.calls == ["a b"]
+    assert [body["params"] for body in receiver.bodies(2)] == [{"command": "deploy 'a b'"}] * 2
+
+
+@pytest.mark.parametrize("commands", [[], ["*"]], ids=["no condition", "star"])
+def test_a_catch_all_hears_of_lines_and_not_of_their_execs(world, receiver, commands):
+    world.policy(policy_of(webhook(receiver.url(), *commands)))
+    world.write("release.sh", "ls; ls\n")
+    world.polrt("wrap", "--yes", "sh", "-c", "sh release.sh", status=0)
+    assert len(receiver.requests) == 1
+
+
 def test_monitor_mode_asks_no_webhook(world, receiver):
     world.policy(policy_of(webhook(receiver.url(), "echo *")))
     result = world.polrt("wrap", "--yes", "--mode", "monitor", "sh", "-c", "echo hi", status=0)

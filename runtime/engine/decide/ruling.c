@@ -131,7 +131,11 @@ static void count(struct hearing *hearing, uint32_t rule, const struct hit *hit)
     const struct judge *judge = hearing->judge;
     struct ruling ruling = ruling_by_rule(judge, rule, hit ? hit_pattern(judge, hit) : NULL);
 
-    if (hearing->reach != REACH_STOPS || action_stops(ruling.decision)) {
+    /* Or a script could run what a webhook is there to decide, shielded by that very rule from any later one. */
+    bool names_exec = judge->call.argv && ruling.decision == POLRT_WEBHOOK && ruling.pattern &&
+                      !(ruling.pattern->flags & BLOB_CATCH_ALL);
+
+    if (hearing->reach != REACH_STOPS || action_stops(ruling.decision) || names_exec) {
         trace_match(judge, rule, hit, POLRT_COUNTED, NULL);
         ruling_merge(judge, &hearing->best, ruling);
     }
