@@ -96,6 +96,7 @@ void bench_matcher(const struct bench *bench);
 void bench_audit(const struct bench *bench);
 void bench_sandbox(const struct bench *bench);
 void bench_scaling(const struct bench *bench);
+void bench_check(const struct bench *bench);
 void bench_shim(const struct bench *bench);
 void bench_keys(const struct bench *bench);
 void bench_gate(const struct bench *bench);

@@ -1,5 +1,6 @@
 bench_topics = files(
   'audit.c',
+  'check.c',
   'evaluation.c',
   'matcher.c',
   'sandbox.c',

@@ -45,11 +45,13 @@ compiler = declare_dependency(
   dependencies: compiler_needs,
 )
 
+subdir('check')
 subdir('replay')
 
 programs += {
   'polc': {
     'sources': files(
+      'cli/check.c',
       'cli/init.c',
       'cli/list.c',
       'cli/main.c',
@@ -60,6 +62,6 @@ programs += {
       'cli/test.c',
       'cli/update.c',
     ),
-    'dependencies': [compiler, replay, report],
+    'dependencies': [check, compiler, replay, report],
   },
 }

@@ -17,6 +17,7 @@ policies:
       - action: allow
         when:
           command:
+            # polc: ignore open-grant -- the agent can write any script and run it, so inline code adds nothing
             - program: [node, tsx, ts-node, "./node_modules/.bin/*", "node_modules/.bin/*"]
             - program: &tools [tsc, eslint, prettier, biome, jest, vitest, mocha, playwright, vite]
             - {program: [npx, bunx], subcommand: *tools}

@@ -20,6 +20,7 @@ policies:
       - action: allow
         when:
           command:
+            # polc: ignore open-grant -- the agent can write any script and run it, so inline code adds nothing
             - program:
                 [python, python3, "python3.*", "/usr/bin/python3*", ".venv/bin/*", "./.venv/bin/*", "venv/bin/*", "./venv/bin/*",
                  pytest, tox, nox, coverage, ruff, black, isort, flake8, pylint, mypy, pyright, sphinx-build, django-admin,

@@ -12,6 +12,7 @@ policies:
       - action: allow
         when:
           command:
+            # polc: ignore open-grant -- awk can do no more than the toolchains that are included
             - program:
                 [ls, cat, head, tail, wc, nl, tac, stat, file, du, df, tree, find, fd, pwd, basename, dirname, realpath,
                  readlink, grep, egrep, fgrep, rg, sed, awk, cut, tr, sort, uniq, comm, join, paste, column, fold, rev, tee,

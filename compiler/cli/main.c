@@ -30,6 +30,7 @@ static const struct option_spec flags[FLAG_COUNT] = {
     [FLAG_AGENT] = {"agent", 0, "NAME", "judge calls of this agent (default: wrapped)"},
     [FLAG_SESSION] = {"session", 0, "NAME", "judge calls of this session"},
     [FLAG_CWD] = {"cwd", 0, "DIR", "judge calls made in this folder"},
+    [FLAG_STRICT] = {"strict", 0, NULL, "with --check: fail if there is a finding"},
     [FLAG_SUGGEST] = {"suggest", 0, NULL, "with --replay: print grants that cover the log under default deny"},
     [FLAG_YES] = {"yes", 'y', NULL, "answer yes to every question"},
     [FLAG_DRY_RUN] = {"dry-run", 'n', NULL, "print the policy that would be written, and write nothing"},
@@ -45,6 +46,7 @@ static const struct mode modes[] = {
     {{"explain-path", 0, "PATH", "the same for a path"}, mode_explain_path, POLICY, CALLER},
     {{"explain-url", 0, "URL", "the same for a URL"}, mode_explain_url, POLICY, CALLER},
     {{"test", 0, NULL, "run the policy's tests"}, mode_test, POLICY, TAKES(SESSION) | TAKES(CWD)},
+    {{"check", 0, NULL, "find dead rules, traps and open grants"}, mode_check, POLICY, TAKES(STRICT) | TAKES(FORMAT)},
     {{"replay", 0, "LOG", "which verdicts of a log the policy would change"},
      mode_replay,
      POLICY,
@@ -129,7 +131,8 @@ static void print_help(struct arena *arena, FILE *out)
     }
     fputs("\nPOLICY is a YAML file, a compiled policy or builtin:NAME. Without one, it is\n"
           "the project's " POLICY_FILE_NAME ", or else " DEFAULT_POLICY ".\n\n"
-          "Exit status: 0; 1 for a bad policy or a failed test; 2 for a wrong call.\n",
+          "Exit status: 0; 1 for a bad policy, a failed test or a finding under --strict;\n"
+          "2 for a wrong call.\n",
           out);
 }
 

@@ -5,6 +5,7 @@ unit_tests = {
   'audit': [audit],
   'audit_redact': [audit],
   'base': [base],
+  'check_property': [check],
   'engine': [compiler, dependency('threads'), sanitized],
   'matcher_property': [oracle],
   'policy': [compiler],
