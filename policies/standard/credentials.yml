@@ -63,6 +63,9 @@ policies:
                 - ~/.yarnrc.yml
                 - ~/.config/solana/id.json
                 - ~/.boto
+                - ~/.authinfo*
+                - ~/.bundle/config
+                - ~/.nuget/NuGet/NuGet.Config
                 - ~/.databrickscfg
                 - ~/.terraformrc
                 - ~/.m2/settings*.xml

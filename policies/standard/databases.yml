@@ -25,6 +25,7 @@ policies:
               without_text: ':memory:|(?i)create table'
             - {program: mongorestore, options: --drop, without_options: --dryRun}
             - {program: [redis-cli, valkey-cli, keydb-cli], text: '(?im)(^|(?<!get|help|docs|info) )(flushall|flushdb|shutdown)( |$)'}
+            - {program: redis-cli, subcommand: [del, DEL, unlink, UNLINK], piped_from: {program: redis-cli, without_options: --pattern, without_text: '\w\S*\*'}}
             - {program: etcdctl, subcommand: del, any_option: [--prefix, --from-key]}
             - {program: [kafka-topics*, kafka-consumer-groups*], options: --delete}
             - {program: rabbitmqctl, subcommand: [reset, force_reset, "delete_*", purge_queue]}
@@ -77,6 +78,7 @@ tests:
   - {tool: exec, params: {command: alembic downgrade base}, expect: ask}
   - {tool: exec, params: {command: dotenv -e .env.ci -- prisma migrate reset}, expect: ask}
   - {tool: exec, params: {command: "python3 -c \"import sqlite3; sqlite3.connect('a.db').execute('DROP TABLE users')\""}, expect: ask}
+  - {tool: exec, params: {command: "redis-cli --scan | xargs redis-cli del"}, expect: ask}
 
   - {tool: exec, params: {command: "psql -c 'SELECT * FROM users'"}, expect: allow}
   - {tool: exec, params: {command: 'psql -c "SELECT * FROM log WHERE q = ''DROP TABLE users''"'}, expect: allow}
@@ -94,3 +96,4 @@ tests:
   - {tool: exec, params: {command: "mongosh --eval 'db.users.deleteMany({a: 1})'"}, expect: allow}
   - {tool: exec, params: {command: python manage.py migrate}, expect: allow}
   - {tool: exec, params: {command: npx prisma migrate dev}, expect: allow}
+  - {tool: exec, params: {command: "redis-cli --scan --pattern 'test:*' | xargs redis-cli del"}, expect: allow}

@@ -93,8 +93,11 @@ static void add_feeders(struct search *search, const struct command *command)
                 add_writers(search, command, redirect->target);
             return;
         }
-        for (struct command *stage = placed->before; stage; stage = stage->before)
+        for (struct command *stage = placed->before; stage; stage = stage->before) {
             add_tree(search, stage);
+            if (stage->program->role == ROLE_CAT && stage->words.count == 2)
+                add_writers(search, stage, stage->words.items[1]);
+        }
         if (placed->script && placed->script->kind == SCRIPT_FED && command->parent)
             *VECTOR_ADD(search->judge->scratch, &search->found) = command->parent;
     }
