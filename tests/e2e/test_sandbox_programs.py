@@ -111,6 +111,15 @@ def test_with_the_gate_programs_may_be_made_anew(box, world):
                 "cp source a.out && ./a.out")  # fmt: skip
 
 
+@pytest.mark.parametrize("exists", [True, False])
+def test_with_the_gate_programs_may_be_made_in_a_writable_exposure(box, world, exists):
+    world.policy({"bin": {"allowed": ["sh", "mkdir", "cp", "echo", "~/.tool/*/run"]}, "expose": {"write": ["~/.tool"]}})
+    if exists:
+        (world.home / ".tool").mkdir()
+    make = "mkdir -p ~/.tool/a && cp /bin/echo ~/.tool/a/run && cp /bin/echo ~/.tool/a/other"
+    assert box.refuses("~/.tool/a/other", before=f"{make} && ~/.tool/a/run made") == "made\ndone\n"
+
+
 def test_gits_helpers_work(box, world, gate):
     allow(world, "git")
     repository(world, {"file": ""})

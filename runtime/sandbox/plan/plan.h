@@ -115,6 +115,7 @@ struct plan {
     bool landlock_programs; /* Landlock keeps the list; otherwise the program folders are emptied by mounts */
     bool project_runnable;  /* the kernel lets the whole project run, and the gate keeps the list there */
     LIST(struct runnable) runnable;
+    struct words left_to_gate;    /* writable folders outside the project where the gate keeps the list too */
     struct words refused;         /* denied, though inside a runnable tree */
     struct words loaders;         /* ELF interpreters */
     struct words program_folders; /* system folders in which only what is runnable may be read */

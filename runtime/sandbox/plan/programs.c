@@ -163,16 +163,33 @@ static bool visit_path(struct walk *walk, const char *name, bool folder, bool li
     return true;
 }
 
+/* The folder outside the project, as the agent sees it, in which it could make this path. NULL if there is none. */
+static const char *writable_holder(const struct survey *survey, const char *real)
+{
+    const struct plan *plan = survey->plan;
+    const struct area *area = survey_area_over(survey, real);
+    if (area_is_writable(area))
+        return area->path;
+    for (size_t i = 0; i < survey->carried.count; i++)
+        if (path_below(real, survey->carried.items[i].real))
+            return plan->backend == SANDBOX_BWRAP ? plan->home : path_child(survey->arena, plan->scratch, SUPPLY_HOME);
+    return NULL;
+}
+
 /* The kernel's rules are about files that exist. For programs that are yet to be built or installed it takes a rule on
- * a folder: the whole project where the gate can be exact, else the folder that the entry names. */
+ * a folder: the whole project or writable exposure where the gate can be exact, else the folder that the entry names.
+ */
 static void allow_later_programs(struct survey *survey, const char *folder, bool whole)
 {
     struct plan *plan = survey->plan;
     struct trace trace = survey_trace(survey, folder);
     bool in_project = path_below(trace.real, plan->root) && area_is_writable(survey_area_over(survey, trace.real));
+    const char *holder;
 
     if (in_project && survey->request->gate_checks_programs)
         plan->project_runnable = true;
+    else if (survey->request->gate_checks_programs && (holder = writable_holder(survey, trace.real)))
+        words_add(survey->arena, &plan->left_to_gate, holder, NULL);
     if (!whole || survey_doubtful_link(survey, &trace))
         return;
     if (strcmp(folder, "/tmp") == 0 && !area_is_shown(survey_area_over(survey, trace.real))) { /* it is private */

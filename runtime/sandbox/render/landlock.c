@@ -58,6 +58,8 @@ static void render_programs(struct renderer *renderer)
             withhold(renderer, RIGHT_EXECUTE, plan->refused.items[i]);
     if (plan->project_runnable)
         grant(renderer, RIGHT_EXECUTE, plan->root);
+    for (size_t i = 0; i < plan->left_to_gate.count; i++)
+        grant(renderer, RIGHT_EXECUTE, plan->left_to_gate.items[i]);
     for (size_t i = 0; i < plan->runnable.count; i++)
         grant(renderer, RIGHTS_TO_RUN, plan->runnable.items[i].path);
     for (size_t i = 0; i < plan->loaders.count; i++)
