@@ -163,16 +163,18 @@ bool audit_files_list(struct arena *arena, int folder, struct audit_files *out)
     }
 
     *out = (struct audit_files){0};
-    for (const struct dirent *entry; (entry = readdir(stream));) {
+    for (const struct dirent *entry; (errno = 0, entry = readdir(stream));) {
         struct cursor name = {entry->d_name, entry->d_name + strlen(entry->d_name)};
         struct audit_file file;
         if (take_file(&name, &file) && name.at == name.end)
             LIST_PUSH(arena, &out->list, file);
     }
+    int error = errno;
     closedir(stream);
+    errno = error;
     if (out->list.count > 1)
         qsort(out->list.items, out->list.count, sizeof *out->list.items, compare_files);
-    return true;
+    return error == 0;
 }
 
 enum audit_head_status audit_head_read(int fd, struct audit_head *out)

@@ -35,6 +35,14 @@ _Noreturn void arena_out_of_memory(void)
     exit(arena_exit_status);
 }
 
+void *malloc_or_exit(size_t size)
+{
+    void *memory = malloc(size ? size : 1);
+    if (!memory)
+        arena_out_of_memory();
+    return memory;
+}
+
 static char *add_block(struct arena *arena, size_t size)
 {
     struct arena_block *block = calloc(1, sizeof *block + size);

@@ -17,6 +17,10 @@ extern int arena_exit_status;
 
 _Noreturn void arena_out_of_memory(void);
 
+/* Like malloc, but it ends the program too. Each main gives it to Jansson, which may otherwise drop a byte of a string
+ * when an allocation fails, and report nothing. */
+void *malloc_or_exit(size_t size) __attribute__((returns_nonnull));
+
 /* Zeroed, and aligned for any type. */
 void *arena_alloc(struct arena *arena, size_t count, size_t item_size) __attribute__((returns_nonnull));
 void arena_free(struct arena *arena);

@@ -121,6 +121,7 @@ static const char *perform(struct exchange *exchange)
 
 int main(void)
 {
+    json_set_alloc_funcs(malloc_or_exit, free);
     AUTO_ARENA struct arena arena = {0};
     struct exchange exchange = {.arena = &arena};
     json_auto_t *request = isatty(STDIN_FILENO) ? NULL : json_loadf(stdin, 0, NULL);

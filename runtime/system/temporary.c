@@ -1,5 +1,6 @@
 #include "system/temporary.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,7 +9,7 @@
 #include <unistd.h>
 
 /* A socket's address holds 104 bytes on macOS, and this leaves room for our own part of it. */
-enum { LONGEST_PARENT = 80, OPEN_FOLDERS = 8 };
+enum { LONGEST_PARENT = 80, OPEN_FOLDERS = 8, ATTEMPTS = 2 };
 
 const char *temporary_folder_in(struct arena *arena, const char *parent)
 {
@@ -38,5 +39,10 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 void temporary_remove(const char *folder)
 {
-    nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    /* A process that is only now ending can add a name behind the walk. */
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+        if (rmdir(folder) == 0 || errno == ENOENT)
+            return;
+    }
 }

@@ -71,7 +71,7 @@ static void walk_folder(struct walk *walk, int parent, const char *path, char *n
     }
 
     size_t start = length + (length && name[length - 1] != '/');
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    for (const struct dirent *entry; (errno = 0, entry = readdir(folder));) {
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
             continue;
         size_t end = start + strlen(entry->d_name);
@@ -82,6 +82,9 @@ static void walk_folder(struct walk *walk, int parent, const char *path, char *n
             worth_entering(walk, name, end))
             walk_folder(walk, fd, entry->d_name, name, end);
     }
+    name[length] = '\0';
+    if (errno && walk->unreadable)
+        walk->unreadable(walk, name);
     closedir(folder);
 }
 
