@@ -4,7 +4,7 @@ subdir('emit')
 subdir('report')
 subdir('analysis')
 
-compiler_needs = [base, engine, http, idn, jansson, sodium, dependency('iconv'), dependency('yaml-0.1')]
+compiler_needs = [analysis, base, engine, http, idn, jansson, sodium, dependency('iconv'), dependency('yaml-0.1')]
 compiler_lib = static_library(
   'compiler',
   files(
@@ -52,6 +52,7 @@ programs += {
   'polc': {
     'sources': files(
       'cli/check.c',
+      'cli/diff.c',
       'cli/init.c',
       'cli/list.c',
       'cli/main.c',

@@ -12,6 +12,7 @@ static const char *const universes[UNIVERSE_COUNT] = {
     [ROOTED_PATH] = "^(?:/|(?:/" COMPONENT ")+)$",
     [HOME_PATH] = "^(?:/" COMPONENT ")*$",
     [NEARBY_PATH] = "^(?:\\.|" COMPONENT "(?:/" COMPONENT ")*)$",
+    [NO_NAME] = "^$|\\\\", /* for a wall */
     [VARIABLE] = "^[A-Za-z_]\\w*$",
     [DOMAIN] = "^[^\\x00- A-Z]*$",
 };

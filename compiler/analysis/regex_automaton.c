@@ -1,13 +1,14 @@
 /* Regexes as automata. PCRE2 has accepted each of them already.
  *
- * What is not regular is widened: a lookaround is left out, and a backreference is any text. What is not known here at
- * all widens the whole regex to any text. Either way the automaton is marked inexact. */
+ * What is not regular is widened: a lookaround is left out, and a backreference is its group again. What is not known
+ * here at all widens the whole regex to any text. Either way the automaton is marked inexact. */
 #include "analysis/automaton.h"
 #include "base/cleanup.h"
 #include "engine/utf8.h"
 
 #define UNBOUNDED UINT32_MAX
 #define DEEPEST 250U
+#define MOST_GROUPS 10U
 
 enum term_kind { TERM_BYTE, TERM_CHARACTER, TERM_ASSERTION, TERM_SEQUENCE, TERM_CHOICE, TERM_REPEAT };
 
@@ -26,6 +27,8 @@ struct parser {
     struct text rest;
     unsigned options, depth;
     bool unicode, quoting, lost;
+    unsigned assertion_count, group_count;
+    struct term *groups[MOST_GROUPS]; /* by number: those that fit the same texts wherever they stand */
 };
 
 static struct term *new_term(struct parser *parser, struct term term)
@@ -102,6 +105,7 @@ static struct term *any_text(struct parser *parser)
 
 static struct term *assertion_term(struct parser *parser, enum assertion assertion)
 {
+    parser->assertion_count++;
     return new_term(parser, (struct term){TERM_ASSERTION, .assertion = assertion});
 }
 
@@ -252,8 +256,11 @@ static struct term *parse_escape(struct parser *parser)
         return widened(parser, any_character(parser));
     }
     if (parser->rest.length && parser->rest.at[0] != '0' && is_digit(parser->rest.at[0])) {
-        take_number(parser, 10, 5);
-        return any_text(parser);
+        uint32_t number = take_number(parser, 10, 5);
+        struct term *group = number < MOST_GROUPS && !(parser->options & CASELESS) ? parser->groups[number] : NULL;
+        return group
+                   ? widened(parser, new_term(parser, (struct term){TERM_REPEAT, .least = 1, .most = 1, .last = group}))
+                   : any_text(parser);
     }
     return literal_term(parser, take_escaped(parser));
 }
@@ -278,7 +285,8 @@ static void take_options(struct parser *parser)
 /* group: '(' ('?' (look | '>' | name | options ':'))? choice ')' | '(?' options ')' | '(?&' name ')' | '(*' verb ')' */
 static struct term *parse_group(struct parser *parser)
 {
-    unsigned outer_options = parser->options;
+    unsigned outer_options = parser->options, assertions_before = parser->assertion_count;
+    bool captures = parser->rest.length && !strchr("?*", parser->rest.at[0]);
     bool looks = take(parser, "?=") || take(parser, "?!") || take(parser, "?<=") || take(parser, "?<!");
 
     if (!looks && take(parser, "?&")) {
@@ -296,6 +304,7 @@ static struct term *parse_group(struct parser *parser)
     } else if (take(parser, "?<") || take(parser, "?P<")) {
         parser->lost |= text_starts(parser->rest, TEXT("*"));
         text_cut(&parser->rest, '>');
+        captures = true;
     } else if (take(parser, "?")) {
         take_options(parser);
         if (!take(parser, ":")) {
@@ -303,7 +312,10 @@ static struct term *parse_group(struct parser *parser)
             return nothing(parser);
         }
     }
+    unsigned number = captures ? ++parser->group_count : 0;
     struct term *inner = parse_choice(parser);
+    if (number && number < MOST_GROUPS && parser->assertion_count == assertions_before)
+        parser->groups[number] = inner;
     parser->lost |= !take(parser, ")");
     parser->options = outer_options;
     return looks ? nothing(parser) : inner;

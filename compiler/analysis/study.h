@@ -9,7 +9,17 @@
 #define NO_RULE POLRT_NO_RULE
 
 /* The texts that a kind of subject can be. */
-enum universe { ANY_TEXT, PLAIN_COMMAND, ROOTED_PATH, HOME_PATH, NEARBY_PATH, VARIABLE, DOMAIN, UNIVERSE_COUNT };
+enum universe {
+    ANY_TEXT,
+    PLAIN_COMMAND,
+    ROOTED_PATH,
+    HOME_PATH,
+    NEARBY_PATH,
+    VARIABLE,
+    DOMAIN,
+    NO_NAME,
+    UNIVERSE_COUNT
+};
 
 /* What is known of a pattern, in whichever policy it stands. Each member is worked out when first asked for. */
 struct meaning {

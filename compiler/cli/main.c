@@ -53,6 +53,7 @@ static const struct mode modes[] = {
      CALLER | TAKES(SUGGEST)},
     {{"print", 0, NULL, "show the merged policy, with origins"}, mode_print, POLICY, 0},
     {{"dump", 0, NULL, "show the blob's sections and sizes"}, mode_dump, POLICY, 0},
+    {{"diff", 0, NULL, "what NEW lets through that OLD does not"}, mode_diff, "OLD NEW", 2, 2, TAKES(FORMAT)},
     {{"update", 0, NULL, "fetch, review and pin remote includes"}, mode_update, POLICY, TAKES(YES)},
     {{"include", 0, "REF", "add an include to the policy's file, and pin it"},
      mode_include,
@@ -131,8 +132,8 @@ static void print_help(struct arena *arena, FILE *out)
     }
     fputs("\nPOLICY is a YAML file, a compiled policy or builtin:NAME. Without one, it is\n"
           "the project's " POLICY_FILE_NAME ", or else " DEFAULT_POLICY ".\n\n"
-          "Exit status: 0; 1 for a bad policy, a failed test or a finding under --strict;\n"
-          "2 for a wrong call.\n",
+          "Exit status: 0; 1 for a bad policy, a failed test, a finding under --strict or\n"
+          "a diff that may loosen; 2 for a wrong call.\n",
           out);
 }
 

@@ -37,7 +37,7 @@ typedef int mode_runner(const struct invocation *invocation);
 mode_runner mode_output;
 mode_runner mode_explain, mode_explain_path, mode_explain_url, mode_print, mode_dump;
 mode_runner mode_test;
-mode_runner mode_check, mode_replay;
+mode_runner mode_check, mode_replay, mode_diff;
 mode_runner mode_update, mode_include, mode_remove;
 mode_runner mode_init;
 mode_runner mode_list;

@@ -35,7 +35,8 @@ static const char help[] =
     "Reads calls as JSON Lines and prints the verdict on each. It runs nothing and records nothing.\n\n"
     "  in:   {\"tool\":\"exec\",\"command\":\"git status && rm -rf /\"}\n"
     "  out:  {\"decision\":\"deny\",\"policy\":\"...\",\"message\":\"...\",\"source\":\"rules.yml:12\"}\n\n"
-    "Input keys: tool, command, path, url, address, cwd, agent, session, agent_depth, params, response.\n\n"
+    "Input keys: tool, command, argv, path, url, address, cwd, agent, session,\n"
+    "agent_depth, params, response.\n\n"
     "Options:\n"
     "  -p, --policy POLICY  YAML, a compiled policy or builtin:NAME; the default is the project's\n"
     "  -h, --help           show this help\n";

@@ -80,6 +80,20 @@ static bool read_params(struct eval_input *input, json_t *object)
     return true;
 }
 
+static bool read_argv(struct eval_input *input, const json_t *list)
+{
+    if (!is_given(list))
+        return true;
+    const char **argv = ARENA_NEW(&input->arena, const char *, json_array_size(list) + 1);
+    size_t count = 0;
+
+    for (; json_is_string(json_array_get(list, count)); count++)
+        if (!read_text(input, "argv", json_array_get(list, count), &argv[count]))
+            return false;
+    input->call.argv = argv;
+    return (count && count == json_array_size(list)) || fail(input, "argv", "must be a list of one or more strings");
+}
+
 static bool read_depth(struct eval_input *input, const json_t *value)
 {
     if (!is_given(value))
@@ -104,6 +118,8 @@ static bool read_member(struct eval_input *input, const char *key, json_t *value
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (strcmp(key, texts[i].key) == 0)
             return read_text(input, key, value, texts[i].field);
+    if (strcmp(key, "argv") == 0)
+        return read_argv(input, value);
     if (strcmp(key, "params") == 0)
         return read_params(input, value);
     return strcmp(key, "agent_depth") != 0 || read_depth(input, value);

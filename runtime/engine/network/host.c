@@ -238,6 +238,23 @@ bool host_is_public(const struct host *host)
     return true;
 }
 
+bool host_special_range(size_t index, struct host *out)
+{
+    const size_t count = sizeof inner_ranges / sizeof *inner_ranges;
+
+    if (index >= count * (1 + sizeof translated / sizeof *translated))
+        return false;
+    const struct range *inner = &inner_ranges[index % count];
+    const struct range *range = index < count ? inner : &translated[index / count - 1];
+    *out = (struct host){HOST_ADDRESS, .bits = range->bits, .ipv6 = range->ipv6};
+    memcpy(out->address, range->address, sizeof out->address);
+    if (range != inner && !inner->ipv6) {
+        memcpy(out->address + range->bits / 8, inner->address, 4);
+        out->bits += inner->bits;
+    }
+    return true;
+}
+
 bool host_is_localhost(const struct host *host)
 {
     return starts_with(host, localhost.address, localhost.bits, false);

@@ -43,6 +43,9 @@ bool host_covers(const struct host *outer, const struct host *inner);
 /* False for an address that leads to this machine or its own networks. True for any name. */
 bool host_is_public(const struct host *host);
 
+/* The ranges at whose bounds alone host_is_public changes its answer. False past the last. */
+bool host_special_range(size_t index, struct host *out);
+
 bool host_is_localhost(const struct host *host);
 
 /* Its one spelling as an entry. */
