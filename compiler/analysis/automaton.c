@@ -298,3 +298,43 @@ bool automaton_fits(struct automaton *automaton, struct text text)
         state = automaton_step(automaton, state, (uint8_t)text.at[i]);
     return automaton_accepts(automaton, state);
 }
+
+static char plainest_of(const struct byte_set *set)
+{
+    for (const char *at = AUTOMATON_PLAINEST; *at; at++)
+        if (byte_set_has(set, (uint8_t)*at))
+            return *at;
+    for (unsigned i = ' '; i < ' ' + 256; i++)
+        if (i % 256 && byte_set_has(set, i % 256))
+            return (char)i;
+    return '\0';
+}
+
+const char *automaton_shortest_way(struct automaton *automaton)
+{
+    AUTO_ARENA struct arena arena = {0};
+    uint32_t *from = ARENA_NEW(&arena, uint32_t, automaton->nodes.count), *queue = automaton->stack, last = NODE_DEAD;
+    size_t count = 0;
+
+    if (automaton->start <= STATE_LOST)
+        return automaton->start == STATE_SURE ? "" : NULL;
+    automaton->serial++;
+    visit(automaton, &count, automaton->states.items[automaton->start].key[1]);
+    for (size_t at = 0; at < count && last == NODE_DEAD; at++) {
+        const struct automaton_node *node = &automaton->nodes.items[queue[at]];
+        size_t known = count;
+        if (node->kind == KIND_FIXED)
+            last = queue[at];
+        else if (node->kind != KIND_BYTE || plainest_of(&node->set))
+            visit(automaton, &count, node->next);
+        if (node->kind == KIND_EITHER)
+            visit(automaton, &count, node->other);
+        while (known < count)
+            from[queue[known++]] = queue[at];
+    }
+    char *text = (char *)arena_alloc(&arena, count + 1, 1) + count;
+    for (uint32_t at = from[last]; last != NODE_DEAD && at; at = from[at])
+        if (automaton->nodes.items[at].kind == KIND_BYTE)
+            *--text = plainest_of(&automaton->nodes.items[at].set);
+    return last == NODE_DEAD ? NULL : arena_strdup(automaton->arena, text);
+}

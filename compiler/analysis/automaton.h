@@ -6,6 +6,9 @@
 
 #include <polrt_blob.h>
 
+/* Where any byte will do, they are preferred in this order. */
+#define AUTOMATON_PLAINEST "xyzabcdefghijklmnopqrstuvw1234567890 -._/XYZABCDEFGHIJKLMNOPQRSTUVW=:,+@%~"
+
 struct byte_set {
     uint64_t words[4];
 };
@@ -75,5 +78,8 @@ struct automaton *automaton_of_regex(struct arena *arena, struct text regex, uns
 uint32_t automaton_step(struct automaton *automaton, uint32_t state, unsigned byte);
 bool automaton_accepts(const struct automaton *automaton, uint32_t state);
 bool automaton_fits(struct automaton *automaton, struct text text);
+
+/* The text along a shortest way through its nodes, which takes no states to find. Assertions are passed unchecked. */
+const char *automaton_shortest_way(struct automaton *automaton);
 
 #endif

@@ -264,8 +264,13 @@ static bool seek_witness(struct hearing *hearing, struct clause clause, struct p
     clause_list obstacles = hearing->proof.obstacles;
     bool is_stop = clause.side == comparison->before && clause.rule != NO_RULE;
 
+    /* Then the obstacles are those of other rules, which might have covered it. */
+    bool is_gone =
+        clause.pattern != NO_PATTERN && numbering_first(&comparison->after->patterns, clause_id(clause)) == NO_PATTERN;
+
     hearing->has_found = false;
-    if (seek_past_obstacles(hearing, clause, obstacles, false) || seek(hearing, clause, NULL, false))
+    if ((is_gone && seek(hearing, clause, NULL, false)) || seek_past_obstacles(hearing, clause, obstacles, false) ||
+        (!is_gone && seek(hearing, clause, NULL, false)))
         return true;
     if (progress->quests++ >= MOST_QUESTS || all_are_blamed(hearing, obstacles))
         return false;

@@ -119,7 +119,8 @@ bool language_within(struct study *study, struct automaton *inner, struct automa
 /* What reads best for a run of stars between these two bytes, either of which may be NUL. */
 static const char *natural_filler(enum blob_field field, char before, char after)
 {
-    bool after_word = before && !strchr(" /\\=_.-:@", before), before_word = after && !strchr(" /\\.=:", after);
+    bool after_word = before && (!strchr(" /\\=_.-:@", before) || (before == '_' && field_is_text(field))),
+         before_word = after && !strchr(" /\\.=:", after);
 
     if (!before)
         return !after || (after == ' ' && field_is_text(field)) || after == '.' || after == '_' || after == '-' ? "x"
@@ -183,6 +184,10 @@ const char *clause_sample(struct clause clause)
     const char *filled = glob_filled(clause, NULL);
     if ((pattern->form != BLOB_REGEX || pattern->flags & BLOB_QUOTED) && clause_fits(clause, text_of(filled)))
         return meaning->sample = filled;
+    const char *way = automaton_shortest_way(language_of(clause));
+    if (way && automaton_fits(language_of_universe(clause.side->study, PLAIN_COMMAND), text_of(way)) &&
+        clause_fits(clause, text_of(way)))
+        return meaning->sample = way;
     meaning->sample = search_sample(clause, PLAIN_COMMAND);
     return meaning->sample = meaning->sample ? meaning->sample : search_sample(clause, ANY_TEXT);
 }

@@ -14,7 +14,7 @@
 typedef LIST(const char *) string_list;
 
 /* What a star may have to be, to get past some other pattern. */
-static const char *const fillers[] = {"x", "", "x/y", "x y", " ", "/", "1", "-x", "./x", "x /y"};
+static const char *const fillers[] = {"x", "", "x/y", "x y", " ", "/", "1", "-x", "./x", "x /y", "x; "};
 
 static struct study *study_of(const struct quest *quest)
 {
@@ -81,6 +81,11 @@ static const char *replaced(struct quest *quest, const char *line, const char *o
     return at ? spelt(quest, "%.*s%s%s", (int)(at - line), line, new, at + strlen(old)) : line;
 }
 
+static const char *arguments_of(const char *line)
+{
+    return line + strcspn(line, " ");
+}
+
 static const char *in_other_case(struct quest *quest, const char *line)
 {
     char *other = arena_strdup(&quest->arena, line);
@@ -122,7 +127,8 @@ static bool try_disguises(struct quest *quest, const char *line)
     };
     static const struct {
         const char *old, *new;
-    } edits[] = {{" | ", "|"}, {" | ", " | sudo "}, {" ", "  "}, {" ", " '' "}, {"/", "/x/../"}, {"/", "//"}};
+    } edits[] = {{" | ", "|"},    {" | ", " | sudo "}, {" ", "  "}, {" ", " '' "},
+                 {"/", "/x/../"}, {"/", "//"},         {"/", "\\"}};
 
     for (size_t i = 0; i < COUNT_OF(wraps); i++)
         if (try_line(quest, spelt(quest, "%s%s%s", wraps[i].before, line, wraps[i].after)))
@@ -132,7 +138,10 @@ static bool try_disguises(struct quest *quest, const char *line)
         if (edited != line && (try_line(quest, edited) || try_line(quest, spelt(quest, "sudo %s", edited))))
             return true;
     }
-    return try_line(quest, in_other_case(quest, line));
+    const char *rest = arguments_of(line);
+    return try_line(quest, in_other_case(quest, line)) ||
+           (*rest && try_line(quest, spelt(quest, "%.*s %s", (int)(rest - line), line,
+                                           display_shell_word(&quest->arena, rest + 1))));
 }
 
 /* ---- Subjects ---- */
@@ -215,11 +224,6 @@ static clause_list partners_of(struct quest *quest)
     return partners;
 }
 
-static const char *arguments_of(const char *line)
-{
-    return line + strcspn(line, " ");
-}
-
 static bool try_command_alone(struct quest *quest, const char *line)
 {
     const char *whole = closed(quest, line);
@@ -241,6 +245,7 @@ static bool try_merged(struct quest *quest, const char *line, struct clause part
             spelt(quest, "%s%s", other, arguments_of(line)),
             spelt(quest, "%s %s", other, line),
             spelt(quest, "%s %s", line, other),
+            spelt(quest, "%s %s", other, display_shell_word(&quest->arena, line)),
             spelt(quest, "%.*s %s", (int)strcspn(line, " "), line, other),
             spelt(quest, "%s > %s", other, display_shell_word(&quest->arena, line)),
             spelt(quest, "%s | %s", line, other),
@@ -363,6 +368,17 @@ static bool try_all_searched(struct round *round)
 
 /* ---- Rounds ---- */
 
+/* A pattern may spell out no more than a path, or the end of a command. */
+static bool try_as_argument(struct round *round, const char *sample)
+{
+    struct quest *quest = round->quest;
+    const char *before = strchr(">|", sample[0]) ? "echo x " : sample[0] == '/' && sample[1] == '.' ? "cat ~" : "cat ";
+    const char *line = spelt(quest, "%s%s", before, sample);
+
+    return *sample && strchr(">|/.~", sample[0]) && clause_fits(quest->clause, text_of(line)) &&
+           try_command(round, line);
+}
+
 static bool try_pattern(struct round *round)
 {
     struct quest *quest = round->quest;
@@ -370,6 +386,8 @@ static bool try_pattern(struct round *round)
     const char *sample = clause_sample(clause);
     bool is_nearby = clause_pattern(clause)->flags & BLOB_RELATIVE && sample && sample[0] == '/' && sample[1];
 
+    if (field_is_text(clause_field(clause)) && sample && try_as_argument(round, sample))
+        return true;
     if ((is_nearby && try_text(round, ANY_TEXT, sample + 1)) || try_text(round, ANY_TEXT, sample))
         return true;
     for (size_t i = 0; i < (quest->thorough ? COUNT_OF(fillers) : 1) && text_find(clause_text(clause), '*'); i++)

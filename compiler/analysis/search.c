@@ -3,9 +3,6 @@
 #define MOST_PLACES 30000U
 #define STEPS_TO_BEGIN 256U
 
-/* Bytes are tried in this order, and then all the others. */
-static const char plainest[] = "xyzabcdefghijklmnopqrstuvw1234567890 -._/XYZABCDEFGHIJKLMNOPQRSTUVW=:,+@%~";
-
 /* A state of each automaton, and the way there. */
 struct place {
     const uint32_t *states; /* one more than there are automata: how many bytes the last character still lacks */
@@ -66,7 +63,7 @@ static void offer_letter(struct walk *walk, unsigned byte)
 
 static void choose_alphabet(struct walk *walk)
 {
-    for (const char *at = plainest; *at; at++)
+    for (const char *at = AUTOMATON_PLAINEST; *at; at++)
         offer_letter(walk, (uint8_t)*at);
     /* These make characters that are valid and can be printed. */
     for (const char *at = "\xc3\xa9\xe4\xf1"; *at; at++)
