@@ -16,6 +16,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_WAITING = 256, CHECK_INTERVAL_MS = 200, ID_DIGITS = 8 };
 
@@ -255,6 +256,21 @@ static bool can_be_answered(struct approvals *approvals)
     return approvals->server != NULL;
 }
 
+/* An agent's screen may have the terminal in raw mode, and may soon draw over the text, so the bell rings as well. */
+static void alert_user(const char *text)
+{
+    if (!isatty(STDERR_FILENO)) {
+        fputs(text, stderr);
+        return;
+    }
+    AUTO_ARENA struct arena arena = {0};
+    const char *shown = "\a\r\n";
+    char *rest;
+    for (char *line = strtok_r(arena_strdup(&arena, text), "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        shown = arena_printf(&arena, "%s%s\r\n", shown, line);
+    fputs(shown, stderr);
+}
+
 /* Agents show a command's output only when it has ended, so the user is told as well. */
 static void announce(const struct approvals *approvals, const struct question *question)
 {
@@ -266,7 +282,7 @@ static void announce(const struct approvals *approvals, const struct question *q
         request->kind == REQUEST_RELOAD ? "reload " : "", request_summary(request), request_reason(request),
         (question->wait_ms + 500) / 1000, question->id, question->id);
     if (request->channel->tell(request, text))
-        fputs(text, stderr);
+        alert_user(text);
 
     struct supervisor *supervisor = approvals->supervisor;
     outbound_notify(supervisor, &(struct notice){&request->call, &request->verdict, .approval_id = question->id,
