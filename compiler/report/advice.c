@@ -59,13 +59,12 @@ static void add_step(struct adviser *adviser, const struct inquiry_subject *subj
 }
 
 /* A condition may be about what is piped, as with `curl ... | sh`, where a grant of `sh` alone would be far too wide.
- * The grant of a pipeline does not reach into a script that it feeds to a shell. */
+ * The grant of a pipeline does not reach into its here-documents. */
 static const struct inquiry_subject *with_its_pipeline(const struct inquiry_subject *subject)
 {
-    for (const struct inquiry_subject *outer = subject; outer->kind && strcmp(outer->kind, "line") != 0;
-         outer = outer->outer)
+    for (const struct inquiry_subject *outer = subject; outer->kind; outer = outer->outer)
         if (strcmp(outer->kind, "pipeline") == 0)
-            return outer;
+            return strstr(outer->text, "<<") && !strstr(outer->text, subject->text) ? subject : outer;
     return subject;
 }
 
