@@ -162,6 +162,9 @@ static void check_one_command(struct checker *checker, uint32_t number)
     if (!other || other->policy == rule->policy || other->action <= rule->action ||
         !(other->fields & BLOB_BIT(BLOB_COMMAND)) || depends_on_caller(policy, other))
         return;
+    /* If what sudo carries draws an ask, sudo itself still needs its grant. */
+    if (other->action != POLRT_DENY && strcmp(verdict.subject, call.command) != 0)
+        return;
     struct finding finding = finding_about(checker, FINDING_OVERRULED, pattern->owner, number);
     blame_rule(checker, &finding, (struct fate){FATE_OVERRULED, verdict.rule, .by_pattern = NO_PATTERN}, "pattern");
     finding.message = arena_printf(

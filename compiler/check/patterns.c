@@ -215,8 +215,11 @@ static const char *instance_of_regex(struct arena *arena, const char *regex)
     return text;
 }
 
+/* In quotes it is a program's own regex. */
 static bool looks_like_regex(const char *text)
 {
+    if (text[0] != '^' && strpbrk(text, "'\""))
+        return false;
     return (text[0] == '^' && is_letter(text[1])) || strstr(text, "\\s+") || strstr(text, "\\s*") ||
            strstr(text, "\\d+") || strstr(text, "\\w+") || (strstr(text, "\\b") == text && is_letter(text[2]));
 }

@@ -32,6 +32,8 @@ static const struct caution {
     {"make gmake", NULL, "--eval, -E, --file"},
     {"rg", NULL, "--pre, --hostname-bin"},
     {"fd fdfind", NULL, "--exec"},
+    {"R julia octave elixir erl expect groovy scala jshell irb ipython guile racket sbcl ghc ghci swift dc m4", NULL,
+     NULL},
     {"sort", NULL, "--compress-program"},
     {"curl wget", NULL, "--url, -K, --input-file, --proxy, --connect-to, --resolve, --execute"},
     {"tar gtar bsdtar zip rsync scp sftp nc ncat netcat socat telnet dd kill pkill killall crontab at mount chown "
@@ -276,6 +278,9 @@ static bool describe_subcommand(const struct grant_site *site, struct command *c
     if (expected && text_listed(operands[words - 1].word->value, leading_words))
         return false;
     choose_subcommand(site, arguments, words, grant);
+    if (expected && text_listed(operands[words - 1].word->value, "install add i") &&
+        !text_listed(command->name, "git make gmake"))
+        grant->caveat = "installs any package, which may run code";
     return true;
 }
 

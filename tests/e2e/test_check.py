@@ -137,6 +137,8 @@ SOUND = [
     one(deny("cp * /etc/x", "cp **/* /etc/x")),
     one(deny(command_contains=["sudo ", "curl", "rm -rf *", "SELECT * FROM", "/dev/tcp/", "terraform"])),
     one(deny(command_regex=r"\bnc\b")),
+    granting(r"perl -pe 's/\s+//'"),
+    several([rule("ask", command="apt")], [allow("sudo apt update")], default="deny"),
     one(deny(path_matches=["/home/*/.ssh/*", "**/*.pem", ".env"])),
     one(deny(domain_matches=["*.a.test", "::1"])),
     one(deny(response_matches="AKIA", command_matches="cat *", path_matches="/a")),

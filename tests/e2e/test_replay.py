@@ -215,6 +215,7 @@ def test_grants_that_are_joined_still_cover_every_call(world):
     assert adopt(world, calls)["left_out"] == []
     assert set(decisions(world, calls)) == {"allow"}
     assert replay(world, "log.jsonl", "--suggest")["granted"] == 0
+    world.polc("--check", "--strict", status=0)
 
 
 @pytest.mark.parametrize(
