@@ -84,6 +84,17 @@ static const char *tool_for(const struct witness *call)
     return call->path ? "read" : call->url ? "fetch" : "exec";
 }
 
+/* A hook also heeds what rules stop or watch under these two names, but not what they allow. */
+static bool is_heeded(const polrt_policy *policy, uint32_t owner, const char *written)
+{
+    struct blob_range rules = policy->policies[owner].rules;
+
+    for (uint32_t i = rules.first; i < rules.first + rules.count; i++)
+        if (policy->rules[i].action != POLRT_ALLOW)
+            return text_listed(text_of(written), "edit web_fetch");
+    return false;
+}
+
 static void check_tool(struct checker *checker, uint32_t owner, struct blob_range all, uint32_t glob)
 {
     const char *written = pattern_written(checker, glob);
@@ -93,7 +104,7 @@ static void check_tool(struct checker *checker, uint32_t owner, struct blob_rang
             (text_listed(text_of(written), tool->rampart_names) && is_named(checker->policy, all, tool)))
             return;
     const struct tool *meant = tool_meant_by(checker->arena, written);
-    if (!meant && may_be_own_name(written))
+    if (meant ? is_heeded(checker->policy, owner, written) : may_be_own_name(written))
         return;
 
     struct finding finding = about_match(checker, FINDING_UNKNOWN_TOOL, owner, glob);

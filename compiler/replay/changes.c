@@ -76,6 +76,18 @@ static void note_firing(void *context, const struct polrt_trace *step)
         replay->fired[step->verdict->rule] = true;
 }
 
+/* Only the rules that name the tool count: one that does the same to any tool is a catch-all. */
+static bool is_stricter_by_second_tool(struct replay *replay, struct polrt_call call, const char *second_tool)
+{
+    enum polrt_decision first = polrt_decide(replay->policy, replay->scratch, &call)->decision;
+
+    call.tool = "-";
+    uint32_t for_any = polrt_decide(replay->policy, replay->scratch, &call)->rule;
+    call.tool = second_tool;
+    const struct polrt_verdict *verdict = polrt_decide(replay->policy, replay->scratch, &call);
+    return verdict->cause == POLRT_BY_RULE && verdict->rule != for_any && verdict->decision > first;
+}
+
 static const struct polrt_verdict *judge_again(struct replay *replay, const struct logged_call *logged)
 {
     struct polrt_call call = logged->call;
@@ -84,6 +96,8 @@ static const struct polrt_verdict *judge_again(struct replay *replay, const stru
     call.context = replay;
     call.count_calls = count_calls;
     call.once_spent = once_spent;
+    if (logged->second_tool && is_stricter_by_second_tool(replay, call, logged->second_tool))
+        call.tool = logged->second_tool;
     call.trace = note_firing;
     const struct polrt_verdict *verdict = polrt_decide(replay->policy, replay->scratch, &call);
     if (verdict->cause == POLRT_BY_LIMIT) { /* which the trace may have caused */

@@ -83,6 +83,30 @@ static int64_t time_of(const json_t *record)
     return rest ? (int64_t)timegm(&parts) * 1000 + (*rest == '.' ? (int64_t)(strtod(rest, NULL) * 1000 + 0.5) : 0) : 0;
 }
 
+/* A record of a reload, of a visit to a published port or of a tool's output has no call that could be judged. */
+static bool is_event(const json_t *record)
+{
+    return text_listed(text_of(audit_member(record, "tool")), "reload publish") || json_object_get(record, "of_output");
+}
+
+/* A hook records a call under the second name of its tool if a rule for that name decided. */
+static void read_hook_record(struct arena *arena, struct logged_call *logged)
+{
+    struct polrt_call *call = &logged->call;
+    struct polrt_param *name = ARENA_NEW(arena, struct polrt_param, 1);
+
+    *name = (struct polrt_param){"tool_name", audit_member(logged->record, "tool_name")};
+    call->params = name;
+    call->param_count = name->value != NULL;
+    if (text_listed(text_of(call->tool), "write edit")) {
+        call->tool = "write";
+        logged->second_tool = "edit";
+    } else if (text_listed(text_of(call->tool), "fetch web_fetch")) {
+        call->tool = "fetch";
+        logged->second_tool = "web_fetch";
+    }
+}
+
 /* Adds what only an audit record says. Returns why it cannot be judged again, or NULL. */
 static const char *read_record(const struct reading *reading, struct arena *arena, struct logged_call *logged)
 {
@@ -92,6 +116,8 @@ static const char *read_record(const struct reading *reading, struct arena *aren
         return "a later release wrote this record";
     if (json_is_true(json_object_get(logged->record, "truncated")))
         return "the record was cut short, so its call is not known";
+    if (text_is(text_of(audit_member(logged->record, "via")), "hook"))
+        read_hook_record(arena, logged);
     logged->time_ms = time_of(logged->record);
     call->now = logged->time_ms / 1000;
     call->executable = audit_member(logged->record, "executable");
@@ -111,7 +137,10 @@ static void take_call(struct reading *reading, struct eval_input *input)
 
     lift_parameters(call);
     logged.text = call->command ? call->command : call->path ? call->path : call->url ? call->url : call->tool;
-    const char *fault = json_object_get(logged.record, "seq") ? read_record(reading, &input->arena, &logged) : NULL;
+    bool is_record = json_object_get(logged.record, "seq") != NULL;
+    if (is_record && is_event(logged.record))
+        return;
+    const char *fault = is_record ? read_record(reading, &input->arena, &logged) : NULL;
     if (fault) {
         skip_line(reading, fault);
         return;

@@ -12,6 +12,7 @@ struct logged_call {
     struct polrt_call
         call;         /* ready for polrt_decide. `command`, `path` and `url` are set even if they were parameters */
     const char *text; /* its command, path or URL; else its tool */
+    const char *second_tool; /* whose rules also stop or watch it, as in a hook; or NULL */
     const json_t *record;
     const char *file;
     uint64_t line;

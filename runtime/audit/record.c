@@ -140,6 +140,8 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
     }
     if (call->agent_depth > 0)
         set(object, "agent_depth", json_integer(call->agent_depth));
+    if (call->response)
+        set(object, "of_output", json_true());
     if (truncated)
         set(object, "truncated", json_true());
     return dump(arena, object, JSON_EMBED);

@@ -82,6 +82,31 @@ def test_an_exec_meets_only_the_rules_that_name_it(world):
     assert changes(replay(world, log_of(world, execs))) == [("time 'a b'", "allow", "deny")]
 
 
+def test_a_hooks_log_is_unchanged_by_its_own_policy(world):
+    policies = [
+        {"name": "edits", "match": {"tool": "edit"}, "rules": [rule("deny", path_matches="**/*.lock")]},
+        {"name": "names", "rules": [rule("deny", tool_param_matches={"tool_name": "mcp__mail__*"})]},
+        {"name": "leaks", "rules": [rule("deny", response_matches="SECRET")]},
+    ]
+    world.policy({"default_action": "allow", "policies": policies})
+    events = [
+        {"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"file_path": "a.lock"}},
+        {"hook_event_name": "PreToolUse", "tool_name": "mcp__mail__list", "tool_input": {}},
+        {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": "SECRET"},
+    ]
+    for event in events:
+        world.polrt("hook", "claude", input=json.dumps({**event, "cwd": str(world.project), "session_id": "s"}))
+    assert [found["decision"] for found in records(world)] == ["deny"] * 3
+    report = replay(world, world.state / "polc/audit")
+    assert (report["changes"], report["calls"]) == ([], 2)
+
+
+def test_records_of_events_are_no_calls(world):
+    log = log_of(world, [record(1, 0, tool="reload"), record(2, 0, tool="publish", url="tcp://localhost:3000")])
+    report = replay(world, log, "--suggest")
+    assert (report["calls"], report["skipped"], report["granted"]) == (0, 0, 0)
+
+
 def test_the_first_format_of_the_log_is_read_as_a_folder_or_a_file(world, source):
     world.policy(policy_of(rule("deny", path_matches="**/*.txt")))
     folder = source / "tests/fixtures/audit-v1"
