@@ -1,6 +1,7 @@
 #include "replay/log.h"
 
 #include "audit/format.h"
+#include "audit/record.h"
 #include "audit/search.h"
 #include "base/cleanup.h"
 #include "engine/shell/syntax.h"
@@ -137,6 +138,7 @@ static void take_call(struct reading *reading, struct eval_input *input)
 
     lift_parameters(call);
     logged.text = call->command ? call->command : call->path ? call->path : call->url ? call->url : call->tool;
+    logged.text = call->argv ? audit_quote_arguments(&input->arena, call->argv) : logged.text;
     bool is_record = json_object_get(logged.record, "seq") != NULL;
     if (is_record && is_event(logged.record))
         return;

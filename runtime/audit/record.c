@@ -46,7 +46,7 @@ char *audit_json_text(struct arena *arena, const json_t *value)
     return dump(arena, value, JSON_ENCODE_ANY);
 }
 
-static const char *quote_arguments(struct arena *arena, const char *const *argv)
+const char *audit_quote_arguments(struct arena *arena, const char *const *argv)
 {
     LIST(char) line = {0};
 
@@ -71,7 +71,7 @@ static const char *find_argument(const struct polrt_call *call, const char *give
 const char *audit_call_text(struct arena *arena, const struct polrt_call *call)
 {
     if (call->argv)
-        return quote_arguments(arena, call->argv);
+        return audit_quote_arguments(arena, call->argv);
     const char *text = find_argument(call, call->command, "command", "cmd");
     text = text ? text : find_argument(call, call->path, "file_path", "path");
     return text ? text : find_argument(call, call->url, "url", "url");
@@ -97,7 +97,7 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
     const struct polrt_call *call = record->call;
     const struct polrt_verdict *verdict = record->verdict;
     const char *command =
-        call->argv ? quote_arguments(arena, call->argv) : find_argument(call, call->command, "command", "cmd");
+        call->argv ? audit_quote_arguments(arena, call->argv) : find_argument(call, call->command, "command", "cmd");
     command = command ? audit_redact(arena, command) : NULL;
     size_t short_limit = limit < TEXT_LIMIT ? limit : TEXT_LIMIT;
 

@@ -80,6 +80,7 @@ def test_an_exec_meets_only_the_rules_that_name_it(world):
     world.policy(policy_of(rule("deny", command_matches="time a b"), default="deny"))
     execs = [record(1, 0, tool="exec", command=command, executable="/bin/x") for command in ("time 'a b'", "cc 'a;b'")]
     assert changes(replay(world, log_of(world, execs))) == [("time 'a b'", "allow", "deny")]
+    assert changes(replay(world, log_of(world, [{"tool": "exec", "argv": ["time", "a b"]}]))) == [("time 'a b'", None, "deny")]
 
 
 def test_a_hooks_log_is_unchanged_by_its_own_policy(world):
