@@ -1,8 +1,9 @@
 #include "policy/rules.h"
 
-#include "base/cleanup.h"
 #include "base/places.h"
+#include "network/idn.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 struct rules_choice rules_choose(struct arena *arena, const char *named, const char *root)
@@ -48,29 +49,6 @@ const polrt_policy *rules_policy(const struct rules *rules, enum rules_layer lay
     return layer == RULES_FLOOR ? rules->floor.policy : rules->project.policy;
 }
 
-static uint32_t features_for(const polrt_policy *policy, const char *tool)
-{
-    const uint32_t by_tool = POLRT_HAS_WEBHOOK | POLRT_HAS_ONCE | POLRT_HAS_CALL_COUNT | POLRT_HAS_RESPONSE;
-    return policy ? (polrt_policy_features(policy) & ~by_tool) | polrt_tool_features(policy, tool) : 0;
-}
-
-const char *rules_key_among(const struct rules *rules, const char *tool, uint32_t features)
-{
-    static const struct {
-        uint32_t feature;
-        const char *key;
-    } keys[] = {
-        {POLRT_HAS_NETWORK, "network"}, {POLRT_HAS_NOTIFY, "notify"},         {POLRT_HAS_WEBHOOK, "webhook"},
-        {POLRT_HAS_ONCE, "once"},       {POLRT_HAS_CALL_COUNT, "call_count"}, {POLRT_HAS_RESPONSE, "response_matches"},
-    };
-    uint32_t used = features_for(rules->project.policy, tool) | features_for(rules->floor.policy, tool);
-
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (used & features & keys[i].feature)
-            return keys[i].key;
-    return NULL;
-}
-
 void rules_scratch_free(struct rules_scratch *scratch)
 {
     polrt_scratch_free(scratch->project);
@@ -89,14 +67,13 @@ static const struct polrt_verdict *decide(const polrt_policy *policy, polrt_scra
 const struct polrt_verdict *rules_decide_by(const struct rules *rules, enum rules_layer layer,
                                             struct rules_scratch *scratch, const struct polrt_call *call)
 {
-    if (layer == RULES_PROJECT)
-        return decide(rules->project.policy, &scratch->project, call);
-    if (!rules->floor.policy)
+    if (layer == RULES_FLOOR && !rules->floor.policy)
         return NULL;
 
-    struct polrt_call for_floor = *call;
-    for_floor.no_implied_default = true;
-    return decide(rules->floor.policy, &scratch->floor, &for_floor);
+    struct polrt_call whole = *call;
+    whole.host_to_ascii = idn_to_ascii;
+    whole.no_implied_default |= layer == RULES_FLOOR;
+    return decide(rules_policy(rules, layer), layer == RULES_FLOOR ? &scratch->floor : &scratch->project, &whole);
 }
 
 const struct polrt_verdict *rules_decide(const struct rules *rules, struct rules_scratch *scratch,

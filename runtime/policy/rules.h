@@ -30,10 +30,6 @@ void rules_unload(struct rules *rules);
 /* NULL for a floor that the user does not have. */
 const polrt_policy *rules_policy(const struct rules *rules, enum rules_layer layer);
 
-/* The key of a feature that the rules use, for the whole policy or for calls of `tool`, and that is in `features`
- * (polrt_feature bits). NULL if they use none. */
-const char *rules_key_among(const struct rules *rules, const char *tool, uint32_t features);
-
 /* One thread's working memory. A verdict lives in it, so each policy needs its own. Starts zeroed. */
 struct rules_scratch {
     polrt_scratch *project, *floor;

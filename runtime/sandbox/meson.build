@@ -14,6 +14,7 @@ sandbox_sources = files(
   'plan/git.c',
   'plan/guard.c',
   'plan/limits.c',
+  'plan/network.c',
   'plan/places.c',
   'plan/plan.c',
   'plan/programs.c',

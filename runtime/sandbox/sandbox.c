@@ -36,13 +36,12 @@ static bool floor_hides_files(const polrt_policy *floor)
 static bool make_plan(struct sandbox *sandbox, struct notices notices, bool try_it)
 {
     const struct sandbox_request *request = sandbox->request;
-    bool walls = sandbox_wanted(request->policy) || floor_hides_files(request->floor);
+    bool walls = sandbox_wanted(request->policy) || floor_hides_files(request->floor) ||
+                 sandbox_walls_network(NULL, request->floor);
     struct choice choice = {.backend = SANDBOX_NONE};
 
     notices.report->warnings.count = sandbox->first_warning;
     if (request->backend == SANDBOX_AUTO ? walls : request->backend != SANDBOX_NONE) {
-        if (polrt_policy_features(request->policy) & POLRT_HAS_NETWORK)
-            return notice_error(notices, "this polrt cannot enforce `network`; take that section out of the policy");
         if (!platform_choose(notices, request, sandbox->plan.bwrap, try_it, &choice))
             return false;
     }

@@ -32,6 +32,9 @@ const char *sandbox_backend_name(enum sandbox_backend backend);
 /* Whether the policy has `bin`, `project`, `expose` or `network`. */
 bool sandbox_wanted(const polrt_policy *policy);
 
+/* Whether the policy or the floor, which may be NULL, has `network`. */
+bool sandbox_walls_network(const polrt_policy *policy, const polrt_policy *floor);
+
 /* Paths are absolute. Lists end in NULL, and NULL is an empty list. All of it must outlast the sandbox. */
 struct sandbox_request {
     const polrt_policy *policy;
@@ -54,6 +57,10 @@ struct sandbox_request {
     const char *const *unreachable;  /* hidden whatever the policy exposes: the audit and state folders */
     const char *const *visible;  /* always there, read-only, even below one of the above: blob, supervisor's socket */
     const char *const *programs; /* as `visible`, and they may run whatever bin.allowed says: the shim */
+
+    /* With `network`: the proxy's port at 127.0.0.1, and its program, which must be among `programs`. */
+    uint16_t proxy_port;
+    const char *proxy_program;
 };
 
 /* Whole sentences without a prefix or a final newline, safe to print. Each call below adds to it. */
@@ -94,6 +101,10 @@ struct sandbox_launch {
     /* Called when an attempt has failed. Any such copy must end now, since it holds the attempt's locks. May be NULL.
      */
     void (*undoing)(void *context);
+
+    /* Called once if the agent's way out is the proxy, which must then listen. It gets the sandbox's network namespace,
+     * or -1 where that shares the caller's. Returns why it failed, or NULL. */
+    const char *(*start_proxy)(void *context, int network_namespace);
 
     /* Called once the backend and the warnings are settled, before the agent can print anything. May be NULL. */
     void (*announce)(void *context);

@@ -113,15 +113,25 @@ static bool same_rules(const struct rules *a, const struct rules *b)
 
 static uint32_t wall_features(const polrt_policy *policy)
 {
-    const uint32_t walls = POLRT_HAS_BIN | POLRT_HAS_BIN_ALLOWED | POLRT_HAS_PROJECT | POLRT_HAS_EXPOSE | POLRT_HAS_ENV;
+    const uint32_t walls = POLRT_HAS_BIN | POLRT_HAS_BIN_ALLOWED | POLRT_HAS_PROJECT | POLRT_HAS_EXPOSE |
+                           POLRT_HAS_ENV | POLRT_HAS_NETWORK;
     return policy ? polrt_policy_features(policy) & walls : 0;
+}
+
+/* The next entry that holds until a restart. Those of `network` are reloaded. */
+static bool next_wall(const polrt_policy *policy, size_t *index, struct polrt_entry *entry)
+{
+    while (policy && polrt_entry_at(policy, (*index)++, entry))
+        if (entry->list < POLRT_NETWORK_ALLOWED)
+            return true;
+    return false;
 }
 
 static bool same_walls(const polrt_policy *a, const polrt_policy *b)
 {
-    for (size_t i = 0;; i++) {
+    for (size_t at_a = 0, at_b = 0;;) {
         struct polrt_entry in_a, in_b;
-        bool a_has = a && polrt_entry_at(a, i, &in_a), b_has = b && polrt_entry_at(b, i, &in_b);
+        bool a_has = next_wall(a, &at_a, &in_a), b_has = next_wall(b, &at_b, &in_b);
         if (!a_has || !b_has)
             return a_has == b_has && wall_features(a) == wall_features(b);
         if (in_a.list != in_b.list || strcmp(in_a.text, in_b.text) != 0)
@@ -160,8 +170,12 @@ static void on_answer(struct request *request, bool allowed)
     bool walls_stand =
         same_walls(old->project.policy, new->project.policy) && same_walls(old->floor.policy, new->floor.policy);
     supervisor_use_rules(reloader->supervisor, &reloader->proposed);
-    supervisor_say("reloaded the policy's command rules%s",
-                   walls_stand ? "" : "; its change to the walls (bin, project, expose, env) needs a restart");
+    supervisor_say(
+        "reloaded the policy's command rules%s%s",
+        polrt_policy_features(old->project.policy) & POLRT_HAS_NETWORK ? " and hosts" : "",
+        walls_stand
+            ? ""
+            : "; its change to the walls (bin, project, expose, env, or whether there is a `network`) needs a restart");
 }
 
 static bool is_reload(const struct request *request)
@@ -223,11 +237,9 @@ static bool load(struct reloader *reloader, bool quiet, struct rules *rules)
     const char *emptied = emptied_input(&old->project, &rules->project);
     if (!emptied)
         emptied = emptied_input(&old->floor, &rules->floor);
-    if (quiet)
-        return !emptied && !rules_key_among(rules, "exec", SUPERVISOR_LACKS);
-    if (emptied)
+    if (emptied && !quiet)
         supervisor_say("%s is empty; if it is meant to be, put a comment in it", display_text(&arena, emptied));
-    return !emptied && supervisor_accepts(rules);
+    return !emptied;
 }
 
 static void reload(struct reloader *reloader, bool quiet)

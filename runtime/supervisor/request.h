@@ -40,6 +40,7 @@ enum request_kind {
     REQUEST_LAUNCH_LINE, /* the line that starts the agent, whose own lines are still to come */
     REQUEST_HOOK,        /* a call that an agent's hook has announced */
     REQUEST_RELOAD,
+    REQUEST_CONNECTION,
 };
 
 struct request {

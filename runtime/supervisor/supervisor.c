@@ -48,14 +48,6 @@ void supervisor_free(struct supervisor *supervisor)
     loop_free(&supervisor->loop);
 }
 
-bool supervisor_accepts(const struct rules *rules)
-{
-    const char *key = rules_key_among(rules, "exec", SUPERVISOR_LACKS);
-    if (key)
-        cli_error("the policy uses '%s', which polrt wrap cannot enforce yet; remove it to go on without it", key);
-    return !key;
-}
-
 void supervisor_use_rules(struct supervisor *supervisor, struct rules *rules)
 {
     rules_unload(&supervisor->reloaded);
@@ -63,6 +55,7 @@ void supervisor_use_rules(struct supervisor *supervisor, struct rules *rules)
     supervisor->rules = &supervisor->reloaded;
     *rules = (struct rules){0};
     supervisor->policy_hash = (struct audit_hash){0};
+    supervisor->settings.rules_changed(supervisor->settings.context);
 }
 
 void supervisor_say(const char *format, ...)

@@ -13,9 +13,6 @@
 #include "supervisor/loop.h"
 #include "supervisor/request.h"
 
-/* The polrt_feature bits that the supervisor cannot honour. A policy with one of them is refused. */
-#define SUPERVISOR_LACKS POLRT_HAS_NETWORK
-
 /* All that it points to must outlast the supervisor. */
 struct supervisor_settings {
     struct rules_choice choice;
@@ -35,6 +32,8 @@ struct supervisor_settings {
     bool (*guard_files)(void *context, const char *const *paths);
     /* Hears that a person has approved the policy's files as they are now. */
     void (*accept_files)(void *context);
+    /* Hears that other rules are now in force. */
+    void (*rules_changed)(void *context);
     void *context;
 };
 
@@ -66,9 +65,6 @@ struct supervisor {
 void supervisor_init(struct supervisor *supervisor, const struct supervisor_settings *settings,
                      const struct rules *rules);
 void supervisor_free(struct supervisor *supervisor);
-
-/* Whether the supervisor can enforce all of `rules`. If not, it has said which key it cannot. */
-bool supervisor_accepts(const struct rules *rules);
 
 /* From now on judges by `rules`, which it takes over. */
 void supervisor_use_rules(struct supervisor *supervisor, struct rules *rules);

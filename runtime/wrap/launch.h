@@ -3,6 +3,7 @@
 #define WRAP_LAUNCH_H
 
 #include "gate/gate.h"
+#include "network/warden.h"
 #include "wrap/agent.h"
 #include "wrap/janitor.h"
 #include "wrap/shims.h"
@@ -22,6 +23,7 @@ struct launch {
     struct sandbox_request request;
     struct sandbox_report report;
     struct sandbox *sandbox;
+    struct warden *warden; /* or NULL */
 
     struct agent agent;
     struct janitor janitor;

@@ -1,7 +1,8 @@
-wrap_needs = [gate, hooks, sandbox]
+wrap_needs = [gate, hooks, network_advice, sandbox]
 wrap_lib = static_library(
   'wrap',
   files('agent.c', 'announce.c', 'first_run.c', 'janitor.c', 'shims.c', 'wrap.c'),
+  warden_sources,
   dependencies: wrap_needs,
 )
 wrap = declare_dependency(link_with: wrap_lib, dependencies: wrap_needs)

@@ -76,7 +76,7 @@ static bool load_rules(struct launch *launch)
     if (!rules_load(&launch->choice, how, &launch->rules))
         return false;
     launch->has_floor = launch->rules.floor.policy != NULL;
-    return supervisor_accepts(&launch->rules) && (options->dry_run || urls_review(&launch->rules, options->yes));
+    return options->dry_run || urls_review(&launch->rules, options->yes);
 }
 
 /* A copy in the arena of a list that ends in NULL. */
@@ -104,6 +104,12 @@ static bool plan_walls(struct launch *launch)
     struct arena *arena = &launch->arena;
     const char *session = arena_printf(arena, "POLRT_SESSION=%s", launch->session);
 
+    if (options->backend != SANDBOX_NONE &&
+        sandbox_walls_network(launch->rules.project.policy, launch->rules.floor.policy) &&
+        !(launch->warden = warden_new(arena)))
+        return false;
+    const char *proxy = launch->warden ? warden_program(launch->warden) : NULL;
+
     launch->request = (struct sandbox_request){
         .policy = launch->rules.project.policy,
         .floor = launch->rules.floor.policy,
@@ -121,7 +127,9 @@ static bool plan_walls(struct launch *launch)
         .path_front = shims->folder,
         .unchangeable = list_inputs(arena, &launch->rules),
         .unreachable = keep_words(arena, WORDS(launch->audit_folder)),
-        .programs = keep_words(arena, WORDS(shims->program, shims->hook_program)),
+        .programs = keep_words(arena, WORDS(shims->program, shims->hook_program, proxy)),
+        .proxy_port = proxy ? warden_port(launch->warden) : 0,
+        .proxy_program = proxy,
     };
     launch->sandbox = sandbox_prepare(arena, &launch->request, &launch->report);
     if (!launch->sandbox)
@@ -145,6 +153,18 @@ static const char *refuses_program(void *context, const char *path, const char *
 {
     const struct launch *launch = context;
     return sandbox_refuses_program(launch->sandbox, path, real_path);
+}
+
+static const char *start_proxy(void *context, int network_namespace)
+{
+    struct launch *launch = context;
+    return warden_start(launch->warden, &launch->supervisor, network_namespace);
+}
+
+static void rules_changed(void *context)
+{
+    const struct launch *launch = context;
+    warden_follow_rules(launch->warden);
 }
 
 static void announce(void *context)
@@ -203,6 +223,7 @@ static pid_t start_agent(struct launch *launch, struct sandbox_launch *start)
         .signal_mask = &launch->signal_mask,
         .host_changed = start_janitor,
         .undoing = dismiss_janitor,
+        .start_proxy = start_proxy,
         .announce = announce,
         .context = launch,
     };
@@ -244,6 +265,7 @@ static int run_agent(struct launch *launch)
 
     size_t warned = launch->report.warnings.count;
     supervisor_abandon(supervisor, NULL);
+    warden_stop(launch->warden);
     janitor_dismiss(&launch->janitor);
     size_t leftovers = agent_end_leftovers(&launch->agent);
     supervisor_abandon(supervisor, NULL);
@@ -255,6 +277,7 @@ static int run_agent(struct launch *launch)
     if (leftovers > 0)
         supervisor_say("ended %zu %s that the agent left running", leftovers, leftovers == 1 ? "process" : "processes");
     outbound_finish(supervisor);
+    warden_print_summary(launch->warden);
     supervisor_print_summary(supervisor);
     return status;
 }
@@ -282,6 +305,7 @@ static int supervise(struct launch *launch, struct audit *audit)
         .hook_program = launch->shims.hook_program,
         .guard_files = guard_files,
         .accept_files = accept_files,
+        .rules_changed = rules_changed,
         .context = launch,
     };
     supervisor_init(&launch->supervisor, &settings, &launch->rules);
@@ -293,6 +317,7 @@ static int supervise(struct launch *launch, struct audit *audit)
         cli_error("cannot listen at %s: %s", display_text(arena, launch->shims.socket), strerror(errno));
     else if (plan_walls(launch))
         status = run_agent(launch);
+    warden_stop(launch->warden);
     server_close(hook_server);
     server_close(shim_server);
     supervisor_free(&launch->supervisor);

@@ -59,7 +59,7 @@ def test_a_new_include_is_followed_too(world):
 
 @pytest.mark.parametrize(
     "text, cause",
-    [("polices: []\n", ".stonewall.yml:1:1"), ("", "is empty"), ("network: {allowed: []}\n", "'network'")],
+    [("polices: []\n", ".stonewall.yml:1:1"), ("", "is empty")],
 )
 def test_a_broken_edit_keeps_the_old_policy_and_says_so(world, text, cause):
     path = world.policy(denying("a"))

@@ -182,11 +182,6 @@ def test_a_failed_launch_names_the_cause_and_leaves_nothing(bwrap, world):
     assert tree(world.project) == sorted([*before, "bwrap.ran"]) and not bwrap.leftovers()
 
 
-def test_network_rules_are_refused_and_not_ignored(box, world):
-    world.policy({"network": {"allowed": ["example.com"]}})
-    assert "network" in box.run("true", status=125).stderr
-
-
 def test_a_dry_run_shows_each_entry_and_the_command_and_runs_nothing(bwrap, world):
     world.policy({"project": {"hidden": [".env"], "readonly": [".vscode"]}, "bin": {"allowed": ["sh", "agent", "nowhere"]}})
     world.write(".env", "")

@@ -48,18 +48,6 @@ def test_its_own_failures_exit_125(world, arguments, cause):
     assert not list(world.tmp.iterdir())
 
 
-@pytest.mark.parametrize(
-    "key, policy",
-    [
-        ("network", {"network": {"allowed": []}}),
-    ],
-)
-def test_refuses_a_key_that_it_cannot_enforce(world, key, policy):
-    world.policy(policy)
-    assert f"'{key}'" in world.polrt("wrap", "touch", "ran", status=125).stderr
-    assert not (world.project / "ran").exists()
-
-
 def test_a_dry_run_starts_and_records_nothing(world):
     require(world)
     world.policy(POLICY + WALLS)

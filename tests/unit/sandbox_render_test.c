@@ -235,6 +235,22 @@ static void seatbelt_profile(void **state)
                         "(deny process-exec* (subpath \"/p/late.pem\"))\n");
 }
 
+static void seatbelt_allows_only_the_port_of_the_proxy(void **state)
+{
+    (void)state;
+    AUTO_ARENA struct arena arena = {0};
+    struct plan plan = sample(&arena, SANDBOX_SEATBELT);
+    plan.network = NETWORK_PROXIED;
+    plan.proxy_port = 50123;
+
+    const char *profile = seatbelt_text(&arena, &plan);
+    const char *denial = strstr(profile, "(deny network-outbound (remote ip \"*:*\"))\n");
+    assert_non_null(denial);
+    assert_non_null(strstr(denial, "(allow network-outbound (remote tcp \"localhost:50123\"))\n"));
+    assert_null(strstr(profile, "(allow network-outbound (remote ip"));
+    assert_null(strstr(profile, "mDNSResponder"));
+}
+
 static void a_name_cannot_end_a_seatbelt_string(void **state)
 {
     (void)state;
@@ -265,6 +281,7 @@ int main(void)
         cmocka_unit_test(landlock_alone),
         cmocka_unit_test(landlock_asks_an_older_kernel_only_for_what_it_knows),
         cmocka_unit_test(seatbelt_profile),
+        cmocka_unit_test(seatbelt_allows_only_the_port_of_the_proxy),
         cmocka_unit_test(a_name_cannot_end_a_seatbelt_string),
         cmocka_unit_test(the_deepest_area_decides_a_path),
     };

@@ -62,6 +62,11 @@ enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch 
 
     if (launch->host_changed)
         launch->host_changed(launch->context);
+    const char *fault = plan->network == NETWORK_PROXIED ? launch->start_proxy(launch->context, -1) : NULL;
+    if (fault) {
+        notice_error(sandbox->host.notices, "%s", fault);
+        return START_FAILED;
+    }
     if (launch->announce)
         launch->announce(launch->context);
     int error = spawn(plan, program, &argv, launch->signal_mask, child);

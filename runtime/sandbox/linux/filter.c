@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 static const struct refusal {
     int call;
@@ -54,8 +55,24 @@ static const struct {
     {SCMP_ARCH_AARCH64, SCMP_ARCH_ARM},
 };
 
-/* Returns a negated errno value, as libseccomp does. */
-static int fill(scmp_filter_ctx context, bool nesting, struct filter *out)
+/* Returns a negated errno value, as libseccomp does. So does the next. */
+static int refuse_sockets(scmp_filter_ctx context, enum network network)
+{
+    const uint32_t refuse = SCMP_ACT_ERRNO(EACCES);
+
+    if (network == NETWORK_SHARED)
+        return 0;
+    /* It leads from a virtual machine to its host, whatever the namespace. */
+    if (network == NETWORK_PROXIED)
+        return seccomp_rule_add(context, refuse, SCMP_SYS(socket), 1,
+                                SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, AF_VSOCK));
+    int result = seccomp_rule_add(context, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK, 0));
+    for (unsigned family = AF_UNIX + 1; family < AF_NETLINK && !result; family++)
+        result = seccomp_rule_add(context, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, family, 0));
+    return result;
+}
+
+static int fill(scmp_filter_ctx context, const struct plan *plan, struct filter *out)
 {
     int result = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS));
     for (size_t i = 0; i < COUNT_OF(companions) && !result; i++)
@@ -63,10 +80,11 @@ static int fill(scmp_filter_ctx context, bool nesting, struct filter *out)
             result = seccomp_arch_add(context, companions[i].other);
     for (size_t i = 0; i < COUNT_OF(refusals) && !result; i++) {
         const struct refusal *refusal = &refusals[i];
-        if (!nesting || !refusal->unless_nesting)
+        if (!plan->nesting || !refusal->unless_nesting)
             result = seccomp_rule_add_array(context, SCMP_ACT_ERRNO((unsigned)refusal->error), refusal->call,
                                             refusal->when.op != 0, &refusal->when);
     }
+    result = result ? result : refuse_sockets(context, plan->network);
 
     AUTO_FD int fd = memfd_create("filter", MFD_CLOEXEC);
     if (result || (result = fd < 0 ? -errno : seccomp_export_bpf(context, fd)))
@@ -79,7 +97,7 @@ static int fill(scmp_filter_ctx context, bool nesting, struct filter *out)
 bool filter_build(struct notices notices, const struct plan *plan, struct filter *out)
 {
     scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
-    int result = context ? fill(context, plan->nesting, out) : -ENOMEM;
+    int result = context ? fill(context, plan, out) : -ENOMEM;
     seccomp_release(context);
     return !result || notice_error(notices, "cannot build the seccomp filter: %s", strerror(-result));
 }

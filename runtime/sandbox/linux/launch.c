@@ -211,10 +211,19 @@ static bool hear_report(const struct start *start, int *fd)
     return report.failed == STEP_DONE || fail(start, step_names[report.failed]);
 }
 
+static bool start_proxy(const struct start *start)
+{
+    const struct sandbox_launch *launch = start->launch;
+    const char *fault = start->plan->network == NETWORK_PROXIED
+                            ? launch->start_proxy(launch->context, start->sandbox->running->views[VIEW_NETWORK])
+                            : NULL;
+    return !fault || notice_error(start->notices, "%s", fault);
+}
+
 static bool release_stage(const struct start *start, int ruleset)
 {
     AUTO_FD int listener = -1;
-    if (!hear_report(start, &listener))
+    if (!hear_report(start, &listener) || !start_proxy(start))
         return false;
     if (start->launch->announce)
         start->launch->announce(start->launch->context);
@@ -254,7 +263,7 @@ enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch 
     struct start start = {sandbox,     launch,        sandbox->host.notices, &sandbox->plan,
                           .child = -1, .channel = -1, .complaints = -1};
     sandbox->running = ARENA_NEW(sandbox->arena, struct running, 1);
-    *sandbox->running = (struct running){.views = {-1, -1, -1}};
+    *sandbox->running = (struct running){.views = {-1, -1, -1, -1}};
 
     enum start_result result = run_steps(&start);
     shutdown(start.channel, SHUT_RDWR); /* a stage that still waits for orders ends on this */

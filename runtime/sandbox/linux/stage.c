@@ -57,6 +57,7 @@ static void greet(const struct stage *stage)
         message.fds[VIEW_ROOT] = open("/", O_PATH | O_CLOEXEC);
         message.fds[VIEW_NAMESPACE] = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
         message.fds[VIEW_MOUNT_TABLE] = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
+        message.fds[VIEW_NETWORK] = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
         message.fd_count = VIEW_COUNT;
     }
     report(stage, STEP_DONE, message);

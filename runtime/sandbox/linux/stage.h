@@ -37,7 +37,7 @@ struct stage_report {
     int error;
 };
 
-enum view { VIEW_ROOT, VIEW_NAMESPACE, VIEW_MOUNT_TABLE, VIEW_COUNT };
+enum view { VIEW_ROOT, VIEW_NAMESPACE, VIEW_MOUNT_TABLE, VIEW_NETWORK, VIEW_COUNT };
 
 struct message {
     void *bytes;

@@ -70,7 +70,7 @@ static void record_variable(struct survey *survey, const char *name)
         survey_found(survey, &entry, name);
 }
 
-static void set(struct survey *survey, const char *name, const char *value)
+void survey_set_variable(struct survey *survey, const char *name, const char *value)
 {
     if (!value_in(survey->plan->variables.items, name, strlen(name)))
         words_add(survey->arena, &survey->plan->variables, arena_printf(survey->arena, "%s=%s", name, value), NULL);
@@ -86,24 +86,24 @@ static void set_path(struct survey *survey)
         for (size_t i = 0; i < survey->path_tail.count; i++)
             path = arena_printf(arena, "%s:%s", path, survey->path_tail.items[i]);
         if (survey->compiler_path && !survey_variable(survey, "COMPILER_PATH"))
-            set(survey, "COMPILER_PATH", survey->compiler_path);
+            survey_set_variable(survey, "COMPILER_PATH", survey->compiler_path);
     } else if (!front) {
         return;
     }
     path = path ? path : DEFAULT_PATH;
-    set(survey, "PATH", front ? arena_printf(arena, "%s:%s", front, path) : path);
+    survey_set_variable(survey, "PATH", front ? arena_printf(arena, "%s:%s", front, path) : path);
 }
 
 /* Landlock cannot put anything in a folder's place, so the private home has a path of its own. */
 static void move_home(struct survey *survey)
 {
     const char *home = path_child(survey->arena, survey->plan->scratch, SUPPLY_HOME);
-    set(survey, "HOME", home);
+    survey_set_variable(survey, "HOME", home);
     for (size_t i = 0; i < COUNT_OF(home_variables) && survey->plan->home; i++) {
         const char *value = survey_variable(survey, home_variables[i]);
         const char *below = value ? path_below(value, survey->request->home) : NULL;
         if (below)
-            set(survey, home_variables[i], path_child(survey->arena, home, below));
+            survey_set_variable(survey, home_variables[i], path_child(survey->arena, home, below));
     }
 }
 
@@ -115,9 +115,9 @@ static void set_folders(struct survey *survey)
                   area_is_writable(plan_area_over(plan, survey_trace(survey, temporary).real));
 
     if (plan->backend == SANDBOX_BWRAP && temporary && !usable)
-        set(survey, "TMPDIR", "/tmp");
+        survey_set_variable(survey, "TMPDIR", "/tmp");
     else if (plan->backend != SANDBOX_BWRAP && !usable)
-        set(survey, "TMPDIR", path_child(survey->arena, plan->scratch, SUPPLY_TEMPORARY));
+        survey_set_variable(survey, "TMPDIR", path_child(survey->arena, plan->scratch, SUPPLY_TEMPORARY));
     if (plan->backend == SANDBOX_LANDLOCK)
         move_home(survey);
 }
@@ -130,6 +130,7 @@ void survey_environment(struct survey *survey)
     set_path(survey);
     if (plan->backend != SANDBOX_NONE)
         set_folders(survey);
+    survey_proxy_variables(survey);
 
     for (const char *const *variable = survey->request->environment; variable && *variable; variable++) {
         size_t length = strcspn(*variable, "=");

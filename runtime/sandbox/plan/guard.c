@@ -3,13 +3,14 @@
 
 #include "base/cleanup.h"
 #include "base/places.h"
+#include "network/protocol.h"
 #include "system/process.h"
 
 #include <string.h>
 
 #define SUPPLIES_PATH "/run/polrt"
 
-static const char *const own_programs[] = {"polc", "polc-http", STAGE_NAME};
+static const char *const own_programs[] = {"polc", "polc-http", PROXY_NAME, STAGE_NAME};
 
 static void guard_unchangeable(struct survey *survey, const char *path)
 {

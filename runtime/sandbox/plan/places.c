@@ -65,7 +65,8 @@ void survey_system(struct survey *survey)
     for (size_t i = 0; place_system_folders[i]; i++)
         if (path_exists(place_system_folders[i]))
             mark_system(survey, place_system_folders[i]);
-    mark_resolver(survey);
+    if (survey->plan->network == NETWORK_SHARED) /* its folder may hold a socket that looks names up */
+        mark_resolver(survey);
     for (size_t i = 0; i < COUNT_OF(private_folders); i++)
         mark_private(survey, private_folders[i].path, private_folders[i].role);
     for (size_t i = 0; i < COUNT_OF(kernel_settings) && survey->plan->backend == SANDBOX_BWRAP && geteuid() == 0; i++)

@@ -144,6 +144,7 @@ static bool survey_walls(struct survey *survey)
         return false;
     survey_program_folders(survey);
     survey_git_excludes(survey);
+    survey_proxy(survey);
     survey_settle(survey);
     survey_repositories(survey);
     if (survey->plan->backend == SANDBOX_BWRAP)
@@ -169,7 +170,7 @@ bool plan_make(struct notices notices, const struct sandbox_request *request, en
 
     list_entries(&survey, request->policy, false);
     list_entries(&survey, request->floor, true);
-    if (!locate(&survey))
+    if (!locate(&survey) || !survey_network(&survey))
         return false;
     survey_search_path(&survey);
     if (!(backend == SANDBOX_NONE ? survey_agent(&survey) : survey_walls(&survey)))

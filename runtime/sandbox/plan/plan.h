@@ -86,12 +86,13 @@ struct abilities {
 
 enum { LANDLOCK_ABI_RENAME = 2, LANDLOCK_ABI_TRUNCATE = 3, LANDLOCK_ABI_SCOPES = 6, LANDLOCK_ABI_SOCKETS = 9 };
 
-enum network { NETWORK_SHARED };
+enum network { NETWORK_SHARED, NETWORK_PROXIED, NETWORK_NONE /* no IP socket can be made */ };
 
 struct plan {
     enum sandbox_backend backend;
     struct abilities abilities;
     enum network network;
+    uint16_t proxy_port;
     const char *root, *cwd, *home; /* `home` may be NULL */
     const char *state;             /* the sandbox's folder in the state folder, or NULL if it cannot be written */
     const char *scratch;           /* a folder on the host that lasts for the run */

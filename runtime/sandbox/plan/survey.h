@@ -87,6 +87,7 @@ const char *glob_fixed_part(struct arena *arena, const char *glob);
 
 /* ---- The steps, in their order ---- */
 
+bool survey_network(struct survey *survey);
 void survey_search_path(struct survey *survey);
 void survey_system(struct survey *survey);
 void survey_exposures(struct survey *survey);
@@ -98,6 +99,7 @@ bool survey_programs(struct survey *survey);
 bool survey_agent(struct survey *survey);
 void survey_program_folders(struct survey *survey);
 void survey_git_excludes(struct survey *survey);
+void survey_proxy(struct survey *survey);
 void survey_repositories(struct survey *survey); /* after survey_settle, like the next two */
 bool survey_limits(struct survey *survey);
 void survey_environment(struct survey *survey);
@@ -113,6 +115,10 @@ const char *survey_below_cwd(const struct survey *survey, const char *relative);
 /* The user's own value of a variable, or NULL. */
 const char *survey_variable(const struct survey *survey, const char *name);
 bool survey_hides_variable(const struct survey *survey, const char *name);
+
+/* Sets a variable inside, unless the caller has. */
+void survey_set_variable(struct survey *survey, const char *name, const char *value);
+void survey_proxy_variables(struct survey *survey);
 
 /* Lets a program run, with all that it needs. `name` is what it goes by. False if it is absent or hidden. */
 bool survey_admit(struct survey *survey, const char *path, const char *name);

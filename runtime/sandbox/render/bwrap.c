@@ -118,6 +118,10 @@ struct bwrap_command bwrap_render(struct arena *arena, const struct plan *plan)
     switch (plan->network) {
     case NETWORK_SHARED:
         break;
+    case NETWORK_PROXIED:
+    case NETWORK_NONE:
+        ADD(&renderer, "--unshare-net");
+        break;
     }
 
     for (size_t i = 0; i < plan->areas.count; i++)

@@ -7,6 +7,8 @@
 
 enum { MOST_LINES = 40 };
 
+static const char *const network_names[] = {
+    [NETWORK_SHARED] = "shared", [NETWORK_PROXIED] = "proxied", [NETWORK_NONE] = "none"};
 static const char *const access_names[] = {
     [ACCESS_HIDDEN] = "hidden",
     [ACCESS_PRIVATE] = "private",
@@ -46,6 +48,8 @@ static const char *outcome_of(struct arena *arena, const struct plan *plan, cons
 {
     if (!is_in_force(plan, finding))
         return "not enforced without a sandbox";
+    if (finding->entry.list >= POLRT_NETWORK_ALLOWED)
+        return plan->network == NETWORK_PROXIED ? "kept by the proxy" : "there is no network";
     if (finding->matches > 1)
         return arena_printf(arena, "%s and %zu more", finding->path, finding->matches - 1);
     if (finding->matches)
@@ -113,6 +117,7 @@ void describe_plan(const struct plan *plan, FILE *out)
         words_add(&arena, &carried, plan->carried.items[i].real, NULL);
 
     fprintf(out, "Backend: %s\n", sandbox_backend_name(plan->backend));
+    fprintf(out, "Network: %s\n", network_names[plan->network]);
     if (plan->findings.count)
         fputs("Entries:\n", out);
     print_findings(&arena, plan, out);
@@ -141,7 +146,7 @@ static json_t *json_finding(struct arena *arena, const struct plan *plan, const 
 {
     const struct polrt_entry *entry = &finding->entry;
     const char *state = !is_in_force(plan, finding) || (finding->note && !finding->matches) ? "ignored"
-                        : finding->matches                                                  ? "present"
+                        : finding->matches || entry->list >= POLRT_NETWORK_ALLOWED          ? "present"
                                                                                             : "absent";
     return json_pack("{s:s, s:o, s:o, s:b, s:s, s:I, s:o, s:o}", "list", polrt_list_name(entry->list), "entry",
                      json_text(arena, entry->text), "source",
@@ -164,9 +169,9 @@ json_t *describe_plan_json(const struct plan *plan)
     }
     for (size_t i = 0; i < plan->pins.count; i++)
         json_array_append_new(pins, json_text(&arena, plan->pins.items[i].path));
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "backend", sandbox_backend_name(plan->backend),
-                     "entries", entries, "areas", areas, "pinned", pins, "variables_dropped",
-                     json_words(&arena, plan->dropped), "variables_set", json_words(&arena, plan->variables), "profile",
-                     json_words(&arena, profile_of(&arena, plan)), "command",
-                     json_words(&arena, command_of(&arena, plan)));
+    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "backend", sandbox_backend_name(plan->backend),
+                     "network", network_names[plan->network], "entries", entries, "areas", areas, "pinned", pins,
+                     "variables_dropped", json_words(&arena, plan->dropped), "variables_set",
+                     json_words(&arena, plan->variables), "profile", json_words(&arena, profile_of(&arena, plan)),
+                     "command", json_words(&arena, command_of(&arena, plan)));
 }

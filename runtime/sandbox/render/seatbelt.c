@@ -17,7 +17,6 @@ static const char *const opening[] = {
     "(deny signal)",
     "(allow signal (target same-sandbox))",
     "(deny network-outbound (remote unix-socket))",
-    "(allow network-outbound (remote unix-socket (subpath \"/private/var/run/mDNSResponder\")))",
 };
 
 struct renderer {
@@ -52,6 +51,23 @@ static void socket_rule(struct renderer *renderer, const char *verb, const char 
     const char *line = arena_printf(renderer->arena, "(%s network-outbound (remote unix-socket (subpath %s)))", verb,
                                     quote(renderer->arena, path));
     words_add(renderer->arena, &renderer->out, line, NULL);
+}
+
+/* With `network` the resolver is out of reach too, since a name can carry data. */
+static void render_network(struct renderer *renderer)
+{
+    const struct plan *plan = renderer->plan;
+
+    if (plan->network == NETWORK_SHARED) {
+        socket_rule(renderer, "allow", "/private/var/run/mDNSResponder");
+        return;
+    }
+    words_add(renderer->arena, &renderer->out, "(deny network-outbound (remote ip \"*:*\"))",
+              "(deny network-bind network-inbound (local ip \"*:*\"))",
+              "(allow network-bind network-inbound (local ip \"localhost:*\"))",
+              "(deny mach-lookup (global-name \"com.apple.dnssd.service\") (global-name \"com.apple.nsurlsessiond\"))",
+              arena_printf(renderer->arena, "(allow network-outbound (remote tcp \"localhost:%u\"))", plan->proxy_port),
+              NULL);
 }
 
 static void render_area(struct renderer *renderer, const struct area *area)
@@ -104,6 +120,7 @@ struct words seatbelt_render(struct arena *arena, const struct plan *plan)
 
     for (size_t i = 0; i < COUNT_OF(opening); i++)
         words_add(arena, &renderer.out, opening[i], NULL);
+    render_network(&renderer);
     for (size_t i = 0; i < plan->areas.count; i++)
         render_area(&renderer, &plan->areas.items[i]);
     for (size_t i = 0; i < plan->links.count; i++)

@@ -1,0 +1,36 @@
+/* One end of a connection, with what has been read from it and not yet used. Everything here blocks. */
+#ifndef PROXY_PEER_H
+#define PROXY_PEER_H
+
+#include "base/arena.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { PEER_BUFFER_SIZE = 64 * 1024 };
+
+struct peer {
+    int in, out;
+    int64_t deadline; /* for reading, by peer_now; 0 for none */
+    char *buffer;
+    size_t start, end;
+    atomic_bool spent; /* nothing more of what it sends will be passed on */
+};
+
+struct peer peer_new(struct arena *arena, int in, int out);
+
+/* Milliseconds on a clock that never goes back. */
+int64_t peer_now(void);
+
+/* Makes sure that a byte is waiting. If none will come: false, with errno, which is 0 at the stream's end. */
+bool peer_fill(struct peer *peer);
+
+bool peer_read(struct peer *peer, void *bytes, size_t size);
+bool peer_write(const struct peer *peer, const void *bytes, size_t size);
+bool peer_print(const struct peer *peer, const char *text);
+
+/* Reads to the stream's end, and keeps nothing. False if it was broken off. */
+bool peer_discard(struct peer *peer);
+
+#endif

@@ -1,0 +1,17 @@
+/* What the proxy does in another way on each system. */
+#ifndef PROXY_PLATFORM_H
+#define PROXY_PLATFORM_H
+
+/* Runs `open_socket` in the sandbox's network namespace, where it may bind any port. It returns a descriptor, or -1 and
+ * errno, and must make nothing but system calls. */
+int platform_in_sandbox(int (*open_socket)(const void *context), const void *context);
+
+enum flow { FLOW_GOES_ON, FLOW_ENDED, FLOW_BROKEN, FLOW_UNWANTED /* the reader is gone */ };
+
+/* Moves bytes without copying them, for as long as they come fast. It may move none. */
+enum flow platform_move_bulk(int from, int to);
+
+/* Has an idle connection probed after a minute, so that one whose peer is gone ends. */
+void platform_keep_alive(int fd);
+
+#endif

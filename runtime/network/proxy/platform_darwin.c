@@ -1,0 +1,30 @@
+/* Untested on a Mac. */
+#include "network/proxy/platform.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+enum { IDLE_SECONDS = 60 };
+
+int platform_in_sandbox(int (*open_socket)(const void *context), const void *context)
+{
+    (void)open_socket;
+    (void)context;
+    errno = ENOTSUP; /* the sandbox has no network of its own */
+    return -1;
+}
+
+enum flow platform_move_bulk(int from, int to)
+{
+    (void)from;
+    (void)to;
+    return FLOW_GOES_ON;
+}
+
+void platform_keep_alive(int fd)
+{
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPALIVE, &(int){IDLE_SECONDS}, sizeof(int));
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+}

@@ -1,0 +1,173 @@
+/* The network: whether the sandbox has its own, and how programs inside come to use the proxy. */
+#include "sandbox/plan/survey.h"
+
+#include "base/cleanup.h"
+#include "base/display.h"
+#include "base/files.h"
+#include "network/protocol.h"
+
+#define SSH_SETTINGS "/etc/ssh/ssh_config"
+
+enum { LARGEST_SSH_SETTINGS = 1 << 20 };
+
+/* Through each of these a process outside would look up a name or make a connection. */
+static const char *const telling_sockets[] = {
+    "/run/systemd/resolve/io.systemd.Resolve",
+    "/run/nscd/socket",
+    "/run/avahi-daemon/socket",
+    "/run/dbus/system_bus_socket",
+    "/run/docker.sock",
+};
+
+static uint32_t features_of(const polrt_policy *policy)
+{
+    return policy ? polrt_policy_features(policy) : 0;
+}
+
+bool sandbox_walls_network(const polrt_policy *policy, const polrt_policy *floor)
+{
+    return (features_of(policy) | features_of(floor)) & POLRT_HAS_NETWORK;
+}
+
+static bool allows_nothing(const polrt_policy *policy)
+{
+    struct polrt_entry entry;
+    for (size_t i = 0; policy && polrt_entry_at(policy, i, &entry); i++)
+        if (entry.list == POLRT_NETWORK_ALLOWED || entry.list == POLRT_NETWORK_ASK ||
+            entry.list == POLRT_NETWORK_PUBLISH)
+            return false;
+    return features_of(policy) & POLRT_HAS_NETWORK_ALLOWED;
+}
+
+static bool choose_for_landlock(struct survey *survey)
+{
+    if (!allows_nothing(survey->request->policy) && !allows_nothing(survey->request->floor))
+        return notice_error(survey->notices,
+                            "Landlock alone cannot keep the agent to the hosts of `network`, because it tells ports "
+                            "apart but not hosts; make bubblewrap work here (`polrt doctor` says how), or have no "
+                            "network at all with `network: {allowed: []}`");
+    survey->plan->network = NETWORK_NONE;
+    notice_warning(
+        survey->notices,
+        "with Landlock alone `network` is all or nothing, even after a reload: no IP socket can be made, not "
+        "even for a server inside, and attempts are not recorded%s",
+        survey->plan->abilities.landlock_abi < LANDLOCK_ABI_SOCKETS
+            ? "; a resolver's Unix socket can still carry names out"
+            : "");
+    return true;
+}
+
+bool survey_network(struct survey *survey)
+{
+    struct plan *plan = survey->plan;
+
+    if (!sandbox_walls_network(survey->request->policy, survey->request->floor))
+        return true;
+    if (plan->backend == SANDBOX_NONE) {
+        notice_warning(survey->notices,
+                       "without a sandbox `network` is not enforced, and the agent can reach any host");
+        return true;
+    }
+    if (plan->backend == SANDBOX_LANDLOCK)
+        return choose_for_landlock(survey);
+    plan->network = NETWORK_PROXIED;
+    plan->proxy_port = survey->request->proxy_port;
+    return true;
+}
+
+/* ssh expands % and then hands the line to a shell. */
+static const char *proxy_command(const struct survey *survey)
+{
+    const char *word = display_shell_word(survey->arena, survey->request->proxy_program);
+    char *escaped = arena_alloc(survey->arena, strlen(word) + 1, 2), *next = escaped;
+
+    for (; *word; word++) {
+        *next++ = *word;
+        if (*word == '%')
+            *next++ = '%';
+    }
+    return arena_printf(survey->arena, "%s " PROXY_TUNNEL_OPTION " %u %%h %%p", escaped, survey->plan->proxy_port);
+}
+
+/* ssh heeds no variable. The first setting that it reads wins, so this one yields to any of the user's. */
+static void route_ssh(struct survey *survey)
+{
+    struct trace trace = path_trace(survey->arena, SSH_SETTINGS);
+    size_t size;
+
+    if (trace.error || !area_is_shown(survey_area_over(survey, trace.real)))
+        return;
+    const char *own = file_read(survey->arena, trace.real, LARGEST_SSH_SETTINGS, &size);
+    const char *text = arena_printf(survey->arena, "%s\nHost * !localhost !127.0.0.1 !::1\n    ProxyCommand %s\n",
+                                    own ? own : "", proxy_command(survey));
+    survey_mark(survey, (struct area){trace.real, ACCESS_READ, ROLE_SUPPLIED, .text = text,
+                                      .reason = "ssh's way to the proxy"});
+}
+
+static void warn_of_gaps(const struct survey *survey)
+{
+    for (size_t i = 0; i < COUNT_OF(telling_sockets); i++) {
+        struct trace trace = path_trace(survey->arena, telling_sockets[i]);
+        const struct area *area = trace.error ? NULL : survey_area_over(survey, trace.real);
+        if (area_is_shown(area))
+            notice_warning(survey->notices, "%s is a way round `network`, and is shown by %s", trace.real,
+                           area->reason);
+    }
+    for (size_t i = 0; i < survey->plan->findings.count; i++) {
+        const struct polrt_entry *entry = &survey->plan->findings.items[i].entry;
+        if (entry->list == POLRT_NETWORK_ALLOWED && strcmp(entry->text, "localhost") == 0)
+            notice_warning(survey->notices,
+                           "%s names no port, and programs take localhost to mean the sandbox; list localhost:PORT",
+                           survey_entry_reason(survey, entry));
+    }
+}
+
+void survey_proxy(struct survey *survey)
+{
+    if (survey->plan->network != NETWORK_PROXIED || survey->plan->backend != SANDBOX_BWRAP)
+        return;
+    route_ssh(survey);
+    warn_of_gaps(survey);
+}
+
+/* The user's own value of a variable, unless the policy hides it. */
+static const char *kept_variable(const struct survey *survey, const char *name)
+{
+    return survey_hides_variable(survey, name) ? NULL : survey_variable(survey, name);
+}
+
+static void set_all(struct survey *survey, const char *names, const char *value)
+{
+    for (struct text rest = text_of(names); rest.length;) {
+        struct text name = text_cut(&rest, ' ');
+        survey_set_variable(survey, arena_copy(survey->arena, name.at, name.length), value);
+    }
+}
+
+void survey_proxy_variables(struct survey *survey)
+{
+    struct arena *arena = survey->arena;
+    unsigned port = survey->plan->proxy_port;
+    bool own_loopback = survey->plan->backend == SANDBOX_BWRAP;
+    const char *java = kept_variable(survey, "JAVA_TOOL_OPTIONS");
+
+    if (survey->plan->network != NETWORK_PROXIED)
+        return;
+    /* ALL_PROXY is not socks5h://, though the port speaks that too: Python's httpx would not start without a plug-in.
+     */
+    set_all(survey,
+            "HTTP_PROXY http_proxy HTTPS_PROXY https_proxy ALL_PROXY all_proxy npm_config_proxy npm_config_https_proxy "
+            "YARN_HTTP_PROXY YARN_HTTPS_PROXY",
+            arena_printf(arena, "http://127.0.0.1:%u", port));
+    set_all(survey, "NO_PROXY no_proxy", own_loopback ? "localhost,127.0.0.1,::1,0.0.0.0" : "");
+    survey_set_variable(survey, "NODE_USE_ENV_PROXY", "1");
+    survey_set_variable(survey, "JAVA_TOOL_OPTIONS",
+                        arena_printf(arena,
+                                     "%s%s-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%u -Dhttps.proxyHost=127.0.0.1 "
+                                     "-Dhttps.proxyPort=%u -Dhttp.nonProxyHosts=%s",
+                                     java ? java : "", java ? " " : "", port, port, own_loopback ? "localhost" : ""));
+    if (!own_loopback && !kept_variable(survey, "GIT_SSH_COMMAND"))
+        survey_set_variable(
+            survey, "GIT_SSH_COMMAND",
+            arena_printf(arena, "ssh -o ProxyCommand=%s", display_shell_word(arena, proxy_command(survey))));
+}
