@@ -27,6 +27,14 @@ builtin_names = [
   'codex',
   'gemini',
   'opencode',
+  'network/aider',
+  'network/claude',
+  'network/cline',
+  'network/codex',
+  'network/gemini',
+  'network/opencode',
+  'network/models',
+  'network/github',
 ]
 
 builtin_files = []
