@@ -10,6 +10,7 @@ harnesses = {
   'matcher': [oracle],
   'policy': [compiler],
   'audit': [audit],
+  'proxy': [judge, proxy_requests],
   'shell': [judge],
 }
 
