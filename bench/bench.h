@@ -6,6 +6,7 @@
 #include "base/arena.h"
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 struct command {
     const char *text;
@@ -61,6 +62,19 @@ struct process {
 /* Runs a struct process, which must exit with 0. */
 void bench_run_process(void *process);
 
+/* A running bench/repeat, perhaps under a wrap. It is a context for bench_repeat. */
+struct repeater {
+    pid_t pid;
+    int requests, replies;
+};
+
+struct repeater bench_start_repeater(const char *const *argv);
+void bench_repeat(void *context);
+void bench_stop_repeater(struct repeater repeater);
+
+/* A field of a process's status in /proc, such as "VmRSS:". */
+double bench_megabytes(const struct bench *bench, pid_t pid, const char *name);
+
 /* ---- Reporting ---- */
 
 enum bar { BAR_NONE, BAR_AT_LEAST, BAR_AT_MOST };
@@ -95,6 +109,7 @@ void bench_evaluation(const struct bench *bench);
 void bench_matcher(const struct bench *bench);
 void bench_audit(const struct bench *bench);
 void bench_sandbox(const struct bench *bench);
+void bench_network(const struct bench *bench);
 void bench_scaling(const struct bench *bench);
 void bench_check(const struct bench *bench);
 void bench_shim(const struct bench *bench);

@@ -26,6 +26,7 @@ static const struct topic {
     {"keys", bench_keys, false},
     {"gate", bench_gate, false},
     {"sandbox", bench_sandbox, false},
+    {"network", bench_network, false},
     {"audit", bench_audit, true},
     {"memory", bench_memory, true},
     {"build", bench_build, true},

@@ -3,6 +3,7 @@ bench_topics = files(
   'check.c',
   'evaluation.c',
   'matcher.c',
+  'network.c',
   'sandbox.c',
   'scaling.c',
   'supervisor.c',
@@ -12,13 +13,14 @@ executable('only-exec', 'only_exec.c', link_args: shim_is_static ? ['-static'] :
 # The same, started as the shim is. Where that is without libc, the baseline above has more to do than the shim.
 executable('only-exec-bare', kwargs: shim + {'sources': [shim_runtime, files('only_exec.c')]})
 executable('repeat', 'repeat.c')
+executable('traffic', 'traffic.c')
 
 hyperscan = dependency('libhs', required: get_option('hyperscan'), include_type: 'system')
 
 executable(
   'bench',
   bench_topics,
-  files('engine.c', 'main.c', 'measure.c', 'report.c', 'workload.c'),
+  files('engine.c', 'main.c', 'measure.c', 'repeater.c', 'report.c', 'workload.c'),
   c_args: [
     '-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()),
     '-DSOURCE_FOLDER="@0@"'.format(meson.project_source_root()),

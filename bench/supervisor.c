@@ -1,22 +1,12 @@
 /* What the shim and the exec gate cost an agent, and what the supervisor keeps in memory. */
-#include "base/files.h"
 #include "bench.h"
 #include "supervisor/words.h"
-#include "system/process.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* The loop runs in short turns, since the machine's speed drifts in the time that 1,500 execs take. */
 enum { LOOP_EXECS = 150, LOOP_ROUNDS = 50, BUILD_ROUNDS = 3, MEMORY_EXECS = 100000, MEMORY_STEP = 1000 };
-
-/* A running bench/repeat, perhaps under a wrap. */
-struct repeater {
-    pid_t pid;
-    int requests, replies;
-};
 
 /* `wrap_options` is NULL for no wrap. */
 static struct repeater start(const struct bench *bench, const char *const *wrap_options, int count,
@@ -34,46 +24,18 @@ static struct repeater start(const struct bench *bench, const char *const *wrap_
             LIST_PUSH(bench->arena, &argv, *word);
     LIST_PUSH(bench->arena, &argv, NULL);
 
-    int requests[2], replies[2];
-    pid_t pid = process_pipe(requests) && process_pipe(replies) ? fork() : -1;
-    if (pid < 0)
-        bench_fail("cannot start %s", argv.items[0]);
-    if (pid == 0) {
-        dup2(requests[0], STDIN_FILENO);
-        dup2(replies[1], STDOUT_FILENO);
-        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-        setenv("SHELL", "/bin/bash", 1);
-        execv(argv.items[0], (char *const *)argv.items);
-        _exit(127);
-    }
-    close(requests[0]);
-    close(replies[1]);
-    return (struct repeater){pid, requests[1], replies[0]};
-}
-
-static void repeat(void *context)
-{
-    const struct repeater *repeater = context;
-    char byte = 0;
-    if (write(repeater->requests, &byte, 1) != 1 || read(repeater->replies, &byte, 1) != 1)
-        bench_fail("a command failed under polrt wrap; the policy must allow `:`, `true`, ninja and bench/repeat");
-}
-
-static void stop(struct repeater repeater)
-{
-    close(repeater.requests);
-    waitpid(repeater.pid, NULL, 0);
-    close(repeater.replies);
+    return bench_start_repeater(argv.items);
 }
 
 static void race(const struct bench *bench, const char *name, struct repeater ours, struct repeater baseline,
                  size_t rounds, double at_most)
 {
-    struct contender contenders[] = {{.run = repeat, .context = &ours}, {.run = repeat, .context = &baseline}};
+    struct contender contenders[] = {{.run = bench_repeat, .context = &ours},
+                                     {.run = bench_repeat, .context = &baseline}};
     bench_race(bench, contenders, 2, rounds);
     bench_report_ratio(bench, name, contenders[0].seconds, contenders[1].seconds, at_most);
-    stop(ours);
-    stop(baseline);
+    bench_stop_repeater(ours);
+    bench_stop_repeater(baseline);
 }
 
 static void race_shim(const struct bench *bench, const char *name, const char *option, const char *baseline,
@@ -91,34 +53,24 @@ static bool has_gate(const struct bench *bench, const char *name)
     return false;
 }
 
-static double resident_megabytes(const struct bench *bench, pid_t pid)
-{
-    size_t size;
-    const char *status = file_read(bench->arena, arena_printf(bench->arena, "/proc/%d/status", pid), 1 << 20, &size);
-    const char *field = status ? strstr(status, "VmRSS:") : NULL;
-    if (!field)
-        bench_fail("cannot read the supervisor's memory from /proc");
-    return strtod(field + strlen("VmRSS:"), NULL) * 1024 / 1e6;
-}
-
 static void measure_memory(const struct bench *bench)
 {
     int step = bench->quick ? 10 : MEMORY_STEP, execs = bench->quick ? 2 * step : MEMORY_EXECS;
     struct repeater wrap = start(bench, WORDS("--"), step, WORDS(bench_program(bench, "bench/only-exec")));
 
-    repeat(&wrap);
-    double early = resident_megabytes(bench, wrap.pid);
+    bench_repeat(&wrap);
+    double early = bench_megabytes(bench, wrap.pid, "VmRSS:");
     for (int done = step; done < execs; done += step)
-        repeat(&wrap);
+        bench_repeat(&wrap);
     bench_report(bench, (struct row){
                             .name = arena_printf(bench->arena, "supervisor's memory after %d execs", execs),
-                            .value = resident_megabytes(bench, wrap.pid),
+                            .value = bench_megabytes(bench, wrap.pid, "VmRSS:"),
                             .unit = "MB",
                             .bar = BAR_AT_MOST,
                             .limit = 10,
                             .detail = arena_printf(bench->arena, "%.2f MB after %d", early, step),
                         });
-    stop(wrap);
+    bench_stop_repeater(wrap);
 }
 
 void bench_shim(const struct bench *bench)

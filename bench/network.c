@@ -1,0 +1,159 @@
+/* What the proxy costs: throughput, the time to connect, memory, and the exec gate beside many connections. */
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "bench.h"
+#include "sandbox/probe.h"
+#include "supervisor/words.h"
+
+#include <netinet/in.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum { BULK_ROUNDS = 9, CONNECTIONS = 200, CONNECTION_ROUNDS = 15, HELD = 500, LOOP_EXECS = 150, LOOP_ROUNDS = 50 };
+enum { LAUNCH_ROUNDS = 200 };
+
+struct server {
+    int listener;
+    const char *port;
+};
+
+static struct server open_server(const struct bench *bench)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+    if (bind(fd, (struct sockaddr *)&address, sizeof address) != 0 || listen(fd, SOMAXCONN) != 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}) != 0)
+        bench_fail("cannot listen at localhost: %s", strerror(errno));
+    return (struct server){fd, arena_printf(bench->arena, "%u", ntohs(address.sin_port))};
+}
+
+/* Sends each client as many bytes as it asks for. A client that asks for nothing ends it. */
+static _Noreturn void serve(int listener)
+{
+    static char block[1 << 20];
+    memset(block, 'x', sizeof block);
+
+    for (uint64_t left;;) {
+        AUTO_FD int fd = accept(listener, NULL, NULL);
+        if (recv(fd, &left, sizeof left, MSG_WAITALL) != sizeof left)
+            _exit(0);
+        for (ssize_t sent; left && (sent = write(fd, block, left < sizeof block ? left : sizeof block)) > 0;)
+            left -= (uint64_t)sent;
+    }
+}
+
+/* `policy` is NULL for no wrap. */
+static struct repeater start(const struct bench *bench, const char *policy, const char *const *command)
+{
+    LIST(const char *) argv = {0};
+    const char *const *wrap = WORDS(bench_program(bench, "polrt"), "wrap", "-p", policy, "--");
+
+    for (const char *const *word = wrap; policy && *word; word++)
+        LIST_PUSH(bench->arena, &argv, *word);
+    for (const char *const *word = command; *word; word++)
+        LIST_PUSH(bench->arena, &argv, *word);
+    LIST_PUSH(bench->arena, &argv, NULL);
+    return bench_start_repeater(argv.items);
+}
+
+static pid_t find_proxy(const struct bench *bench, pid_t wrap)
+{
+    size_t size;
+    char *next =
+        file_read(bench->arena, arena_printf(bench->arena, "/proc/%d/task/%d/children", wrap, wrap), 4096, &size);
+
+    for (long pid; next && (pid = strtol(next, &next, 10)) > 0;) {
+        const char *name = file_read(bench->arena, arena_printf(bench->arena, "/proc/%ld/comm", pid), 4096, &size);
+        if (name && strcmp(name, "polrt-proxy\n") == 0)
+            return (pid_t)pid;
+    }
+    bench_fail("cannot find the proxy in /proc");
+}
+
+struct timing {
+    double ours, baseline, megabytes;
+};
+
+static struct timing race(const struct bench *bench, struct repeater ours, struct repeater baseline, size_t rounds)
+{
+    struct contender contenders[] = {{.run = bench_repeat, .context = &ours},
+                                     {.run = bench_repeat, .context = &baseline}};
+
+    bench_race(bench, contenders, COUNT_OF(contenders), rounds);
+    double megabytes = bench_megabytes(bench, find_proxy(bench, ours.pid), "VmHWM:");
+    bench_stop_repeater(ours);
+    bench_stop_repeater(baseline);
+    return (struct timing){contenders[0].seconds, contenders[1].seconds, megabytes};
+}
+
+static void race_fetches(const struct bench *bench, const char *policy, const char *port)
+{
+    const char *repeat = bench_program(bench, "bench/repeat"), *traffic = bench_program(bench, "bench/traffic");
+    const char *const *bulk = WORDS(repeat, "1", traffic, port, "fetch", "1", bench->quick ? "1000000" : "1000000000");
+    int count = bench->quick ? 2 : CONNECTIONS;
+    const char *const *small = WORDS(repeat, "1", traffic, port, "fetch", arena_printf(bench->arena, "%d", count), "1");
+
+    struct timing timing = race(bench, start(bench, policy, bulk), start(bench, NULL, bulk), BULK_ROUNDS);
+    const char *detail = arena_printf(bench->arena, "%s against %s", bench_duration(bench, timing.ours),
+                                      bench_duration(bench, timing.baseline));
+    bench_report(bench, (struct row){"1 GB through a tunnel, beside a direct connection", timing.baseline / timing.ours,
+                                     "x the throughput", BAR_AT_LEAST, 0.5, detail});
+    bench_report(bench, (struct row){.name = "the proxy's peak memory in those runs", timing.megabytes, "MB"});
+
+    timing = race(bench, start(bench, policy, small), start(bench, NULL, small), CONNECTION_ROUNDS);
+    bench_report_ratio(bench, "a tunnel that is judged, recorded and carries a byte, beside direct",
+                       timing.ours / count, timing.baseline / count, 0);
+}
+
+static void race_gate(const struct bench *bench, const char *policy, const char *port)
+{
+    const char *loop = arena_printf(bench->arena, "for ((i = 0; i < %d; i++)); do /bin/true || exit; done\n",
+                                    bench->quick ? 2 : LOOP_EXECS);
+    const char *const *command = WORDS(
+        bench_program(bench, "bench/traffic"), port, "hold", arena_printf(bench->arena, "%d", bench->quick ? 5 : HELD),
+        bench_program(bench, "bench/repeat"), "1", "/bin/bash", bench_write(bench, "loop.sh", loop));
+
+    struct timing timing = race(bench, start(bench, policy, command), start(bench, NULL, command + 4), LOOP_ROUNDS);
+    bench_report_ratio(bench, "a loop that execs true, with 500 tunnels open, beside bare", timing.ours,
+                       timing.baseline, 1.3);
+    bench_report(bench, (struct row){.name = "the proxy's peak memory with those tunnels", timing.megabytes, "MB"});
+}
+
+void bench_network(const struct bench *bench)
+{
+    const char *complaint =
+        probe_command(bench->arena, WORDS("/usr/bin/env", "bwrap", "--unshare-net", "--ro-bind", "/", "/", "true"));
+    if (complaint) {
+        bench_skip(bench, "the network walls", complaint);
+        return;
+    }
+
+    struct server sending = open_server(bench), silent = open_server(bench);
+    const char *shown = arena_printf(bench->arena, "expose: {read: ['%s']}\n", bench->programs);
+    const char *shared = bench_write(bench, "shared.yml", shown);
+    const char *policy =
+        bench_write(bench, "network.yml",
+                    arena_printf(bench->arena, "%snetwork: {allowed: ['localhost:%s', 'localhost:%s']}\n", shown,
+                                 sending.port, silent.port));
+    pid_t server = fork();
+    if (server < 0)
+        bench_fail("cannot start a server: %s", strerror(errno));
+    if (server == 0)
+        serve(sending.listener);
+
+    race_fetches(bench, policy, sending.port);
+    kill(server, SIGKILL);
+    waitpid(server, NULL, 0);
+    race_gate(bench, policy, silent.port);
+    close(sending.listener);
+    close(silent.listener);
+
+    const char *polrt = bench_program(bench, "polrt");
+    bench_report_processes(bench, "a sandboxed launch with `network`, beside one without",
+                           (struct process){.argv = WORDS(polrt, "wrap", "-p", policy, "--", "true")},
+                           (struct process){.argv = WORDS(polrt, "wrap", "-p", shared, "--", "true")}, LAUNCH_ROUNDS,
+                           0);
+}
