@@ -166,9 +166,10 @@ def test_a_wait_that_is_cut_short_does_not_fail_open(world, receiver, ending):
     assert outcomes(world) == [("webhook", "abandoned")] and not deploy.ran
 
 
-def test_it_works_from_inside_the_walls(world, receiver):
+@pytest.mark.parametrize("walls", [{"project": {"hidden": [".env"]}}, {"network": {"allowed": []}}], ids=["files", "network"])
+def test_it_works_from_inside_the_walls(world, receiver, walls):
     require(world)
-    world.policy(policy_of(webhook(receiver.url(), "deploy *"), project={"hidden": [".env"]}))
+    world.policy(policy_of(webhook(receiver.url(), "deploy *"), **walls))
     deploy = project_stub(world, "deploy")
     world.polrt("wrap", "--yes", "sh", "-c", "deploy now", status=0)
     assert deploy.ran and len(receiver.requests) == 1
