@@ -15,10 +15,20 @@ subdir('hooks')
 subdir('gate')
 subdir('wrap')
 
+# A hook starts polrt for each tool call, and loading these takes longer than judging the call. They come first in the
+# link, so that their shared twins are not needed.
+linked_in = []
+if host_machine.system() == 'linux' and get_option('b_sanitize') == 'none'
+  foreach name : ['jansson', 'pcre2-8', 'seccomp', 'sodium']
+    linked_in += cc.find_library(name, static: true, required: get_option('static_libraries'))
+  endforeach
+endif
+
 programs += {
   'polrt': {
     'sources': polrt_sources,
     'dependencies': [
+      linked_in,
       audit,
       cli,
       enforce,

@@ -16,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SHELLS = 4, DIAGNOSTICS_LIMIT = 1 << 20 };
+enum { MOST_SHELLS = 4, LAST_MOMENT_MS = 1000, DIAGNOSTICS_LIMIT = 1 << 20 };
 
 struct hearing {
     struct hook_call *call;
@@ -30,6 +30,13 @@ static volatile sig_atomic_t stopped;
 static void note_stop(int number)
 {
     (void)number;
+    stopped = 1;
+}
+
+static void note_time_up(void *context, short events)
+{
+    (void)context;
+    (void)events;
     stopped = 1;
 }
 
@@ -167,8 +174,12 @@ static void hear(struct hearing *hearing)
     signal(SIGTERM, note_stop);
     signal(SIGINT, note_stop);
     signal(SIGHUP, note_stop);
+    /* An ask ends by the deadline itself, and a webhook must be cut off just after. */
+    struct loop_source timer = {.fd = -1, .deadline = hearing->call->deadline + LAST_MOMENT_MS, .handle = note_time_up};
+    loop_add(&hearing->supervisor.loop, &timer);
     while (hearing->status < 0 && !stopped)
         loop_turn(&hearing->supervisor.loop);
+    loop_remove(&hearing->supervisor.loop, &timer);
     supervisor_abandon(&hearing->supervisor, NULL);
 }
 
@@ -181,7 +192,7 @@ int hook_run_alone(struct hook_call *call)
 
     struct rules rules;
     struct rules_choice choice = rules_choose(arena, options->policy, root);
-    if (!rules_load(&choice, (struct policy_options){.quiet = true}, &rules) && !event->fault)
+    if (!rules_load(&choice, (struct policy_options){.hash = true, .quiet = true}, &rules) && !event->fault)
         event->fault = explain_failure(arena, &choice);
 
     const char *folder = options->audit_folder ? options->audit_folder : audit_default_folder(arena);
@@ -202,6 +213,8 @@ int hook_run_alone(struct hook_call *call)
     };
     struct hearing hearing = {.call = call, .status = -1};
     supervisor_init(&hearing.supervisor, &settings, &rules);
+    if (rules.project.hash)
+        memcpy(hearing.supervisor.policy_hash.hex, rules.project.hash, AUDIT_HASH_LENGTH);
     hear(&hearing);
     supervisor_free(&hearing.supervisor);
     audit_close(settings.audit);

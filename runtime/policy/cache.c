@@ -1,16 +1,20 @@
 #include "policy/cache.h"
 
+#include "audit/audit.h"
+#include "base/cleanup.h"
 #include "base/files.h"
 #include "base/places.h"
 #include "system/stamp.h"
 
+#include <fcntl.h>
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#define FORMAT "polrt cache 1"
+#define FORMAT "polrt cache 2"
 
-enum { BLOB_ALIGNMENT = 8 };
+enum { BLOB_ALIGNMENT = 8, BLOB_FRONT = 64 /* has its checksum */ };
 
 static size_t align_for_blob(size_t offset)
 {
@@ -39,14 +43,18 @@ struct cache_entry cache_entry_for(struct arena *arena, const char *name, const 
     return entry;
 }
 
-const char *cache_digest(struct arena *arena, const char *path)
+static const char *read_regular(struct arena *arena, const char *path, size_t *size)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return "-";
+    bool is_regular = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return is_regular ? file_read(arena, path, (size_t)status.st_size, size) : NULL;
+}
+
+const char *cache_digest(struct arena *arena, const char *path)
+{
     AUTO_ARENA struct arena contents = {0};
     size_t size;
-    const char *bytes = file_read(&contents, path, (size_t)status.st_size, &size);
+    const char *bytes = read_regular(&contents, path, &size);
     return bytes ? sha256_hex(arena, bytes, size) : "-";
 }
 
@@ -66,40 +74,116 @@ static bool take_expected(const char *bytes, size_t size, size_t *offset, const 
     return found && strcmp(found, expected) == 0;
 }
 
+/* Several times faster than taking its digest again. */
+static bool file_holds(const char *path, const char *bytes, size_t size)
+{
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || (uint64_t)status.st_size != size)
+        return false;
+
+    char piece[8192];
+    for (size_t done = 0; done < size;) {
+        ssize_t got = read(fd, piece, size - done < sizeof piece ? size - done : sizeof piece);
+        if (got <= 0 || memcmp(piece, bytes + done, (size_t)got) != 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
 size_t cache_check(const struct cache_entry *entry, const char *bytes, size_t size, struct loaded_policy *loaded)
 {
+    struct arena *arena = &loaded->arena;
     size_t offset = 0;
     if (!take_expected(bytes, size, &offset, FORMAT) || !take_expected(bytes, size, &offset, entry->compiler))
         return 0;
+    const char *hash = take_string(bytes, size, &offset), *digest;
+    if (!hash || strlen(hash) != AUDIT_HASH_LENGTH)
+        return 0;
+    loaded->hash = arena_strdup(arena, hash);
 
-    const char *digest;
     while ((digest = take_string(bytes, size, &offset)) && *digest) {
-        const char *path = take_string(bytes, size, &offset);
-        if (!path || strcmp(cache_digest(&loaded->arena, path), digest) != 0)
+        const char *path = take_string(bytes, size, &offset), *number = take_string(bytes, size, &offset);
+        size_t length = number ? strtoul(number, NULL, 10) : 0;
+        if (!path || !number || length > size - offset)
             return 0;
-        struct policy_input input = {arena_strdup(&loaded->arena, path), arena_strdup(&loaded->arena, digest)};
-        LIST_PUSH(&loaded->arena, &loaded->inputs, input);
+        if (*digest == '-' ? *cache_digest(arena, path) != '-' : !file_holds(path, bytes + offset, length))
+            return 0;
+        offset += length;
+        struct policy_input input = {arena_strdup(arena, path), arena_strdup(arena, digest)};
+        LIST_PUSH(arena, &loaded->inputs, input);
     }
     offset = align_for_blob(offset);
     return digest && offset < size ? offset : 0;
 }
 
+struct output {
+    struct arena *arena;
+    LIST(char) bytes;
+};
+
+static void put_bytes(struct output *out, const void *bytes, size_t size)
+{
+    memcpy(LIST_RESERVE(out->arena, &out->bytes, size) + out->bytes.count, bytes, size);
+    out->bytes.count += size;
+}
+
+static void put_string(struct output *out, const char *text)
+{
+    put_bytes(out, text, strlen(text) + 1);
+}
+
+/* False if it has changed since it was compiled. */
+static bool put_input(struct output *out, const struct policy_input *input)
+{
+    size_t size = 0;
+    bool is_file = *input->digest != '-';
+    const char *contents = is_file ? read_regular(out->arena, input->path, &size) : "";
+    if (!contents || (is_file && strcmp(sha256_hex(out->arena, contents, size), input->digest) != 0))
+        return false;
+    put_string(out, input->digest);
+    put_string(out, input->path);
+    put_string(out, arena_printf(out->arena, "%zu", size));
+    put_bytes(out, contents, size);
+    return true;
+}
+
 void cache_store(const struct cache_entry *entry, const struct loaded_policy *loaded)
 {
     AUTO_ARENA struct arena arena = {0};
-    size_t blob_size, list_size = sizeof FORMAT + strlen(entry->compiler) + 2;
-    const void *blob = polrt_policy_bytes(loaded->policy, &blob_size);
-    for (size_t i = 0; i < loaded->inputs.count; i++)
-        list_size += strlen(loaded->inputs.items[i].digest) + strlen(loaded->inputs.items[i].path) + 2;
-    list_size = align_for_blob(list_size);
+    struct output out = {.arena = &arena};
+    size_t size;
+    const void *blob = polrt_policy_bytes(loaded->policy, &size);
+    struct audit_hash hash = audit_hash_bytes(blob, size);
 
-    char *bytes = arena_alloc(&arena, list_size + blob_size, 1);
-    char *next = stpcpy(bytes, FORMAT) + 1;
-    next = stpcpy(next, entry->compiler) + 1;
-    for (size_t i = 0; i < loaded->inputs.count; i++) {
-        next = stpcpy(next, loaded->inputs.items[i].digest) + 1;
-        next = stpcpy(next, loaded->inputs.items[i].path) + 1;
-    }
-    memcpy(bytes + list_size, blob, blob_size);
-    file_replace(entry->path, bytes, list_size + blob_size, 0600);
+    put_string(&out, FORMAT);
+    put_string(&out, entry->compiler);
+    put_string(&out, hash.hex);
+    for (size_t i = 0; i < loaded->inputs.count; i++)
+        if (!put_input(&out, &loaded->inputs.items[i]))
+            return;
+    put_string(&out, "");
+    while (out.bytes.count % BLOB_ALIGNMENT != 0)
+        put_string(&out, "");
+    put_bytes(&out, blob, size);
+    file_replace(entry->path, out.bytes.items, out.bytes.count, 0600);
+}
+
+const char *cache_blob_hash(struct arena *arena, const char *path, const polrt_policy *policy)
+{
+    size_t size, found_size;
+    const void *blob = polrt_policy_bytes(policy, &size);
+    struct cache_entry entry = cache_entry_for(arena, "hash", path, path);
+    const char *key = arena_printf(arena, FORMAT " %s %s ", entry.compiler, sha256_hex(arena, blob, BLOB_FRONT));
+
+    const char *found = entry.path ? read_regular(arena, entry.path, &found_size) : NULL;
+    if (found && strlen(found) == strlen(key) + AUDIT_HASH_LENGTH && strncmp(found, key, strlen(key)) == 0)
+        return found + strlen(key);
+
+    struct audit_hash hash = audit_hash_bytes(blob, size);
+    const char *text = arena_printf(arena, "%s%s", key, hash.hex);
+    if (entry.path && file_make_folders(entry.folder, 0700))
+        file_replace(entry.path, text, strlen(text), 0600);
+    return text + strlen(key);
 }

@@ -1,6 +1,6 @@
 /* Compiled policies, kept for as long as their inputs and polc stay the same. There is one file for each policy:
  *
- *     FORMAT \0  COMPILER \0  (DIGEST \0 PATH \0)...  \0  padding to 8 bytes  BLOB
+ *     FORMAT \0  COMPILER \0  HASH \0  (DIGEST \0 PATH \0 SIZE \0 CONTENTS)...  \0  padding to 8 bytes  BLOB
  *
  * It is replaced by renaming, so the list always belongs to the blob. Anything unexpected in it is a miss. */
 #ifndef POLICY_CACHE_H
@@ -25,5 +25,8 @@ size_t cache_check(const struct cache_entry *entry, const char *bytes, size_t si
 
 /* Failure only makes the next start slower, so it is not reported. */
 void cache_store(const struct cache_entry *entry, const struct loaded_policy *loaded);
+
+/* The hash of the compiled policy that was opened from the file at `path`. It is kept in an entry of its own. */
+const char *cache_blob_hash(struct arena *arena, const char *path, const polrt_policy *policy);
 
 #endif

@@ -275,6 +275,8 @@ static bool load_file(struct loader *loader)
         return refuse_file(loader, polrt_status_text(status));
     struct policy_input input = {.path = arena_strdup(&loader->out->arena, loader->absolute)};
     LIST_PUSH(&loader->out->arena, &loader->out->inputs, input);
+    if (loader->options.hash)
+        loader->out->hash = cache_blob_hash(&loader->out->arena, input.path, loader->out->policy);
     return true;
 }
 

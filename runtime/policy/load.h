@@ -17,6 +17,7 @@ struct policy_options {
     bool private_copy; /* for long runs: hold the blob in memory, where a write to its file cannot reach it */
     bool offer_review; /* of remote includes that need one, on the terminal */
     bool accept;       /* accept what that review shows, without asking */
+    bool hash;         /* for short runs: take a blob's hash from the cache too */
     bool quiet;        /* do not show polc's diagnostics */
 };
 
@@ -24,6 +25,7 @@ struct policy_options {
 struct loaded_policy {
     polrt_policy *policy;
     LIST(struct policy_input) inputs; /* sources, lock and the like */
+    const char *hash;                 /* as the audit log gives it, or NULL if it has not been worked out */
     struct arena arena;
     void *mapping;
     size_t mapping_size;
