@@ -116,6 +116,7 @@ void bench_shim(const struct bench *bench);
 void bench_keys(const struct bench *bench);
 void bench_gate(const struct bench *bench);
 void bench_memory(const struct bench *bench);
+void bench_hook(const struct bench *bench);
 void bench_build(const struct bench *bench);
 
 #endif

@@ -25,6 +25,7 @@ static const struct topic {
     {"shim", bench_shim, false},
     {"keys", bench_keys, false},
     {"gate", bench_gate, false},
+    {"hook", bench_hook, false},
     {"sandbox", bench_sandbox, false},
     {"network", bench_network, false},
     {"audit", bench_audit, true},
