@@ -7,6 +7,7 @@ judge = declare_dependency(
 # One harness for each NAME_fuzz.c, with what it links. Its seeds are in seeds/NAME/, its dictionary is NAME.dict.
 harnesses = {
   'blob': [judge],
+  'hook': [hooks],
   'matcher': [oracle],
   'policy': [compiler],
   'audit': [audit],
