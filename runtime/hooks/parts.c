@@ -2,6 +2,7 @@
 
 #include "sandbox/paths.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define BLANKS " \t\r\n\f\v"
@@ -58,17 +59,38 @@ static void add_urls_in(struct finder *finder, const char *text)
     }
 }
 
+/* apply_patch <<'END', a patch and END, with nothing else for a shell to run. */
+static bool is_only_patch(struct arena *arena, const char *line)
+{
+    char end[32];
+    int used = 0;
+    if (sscanf(line, "apply_patch <<'%31[A-Za-z_]'%n", end, &used) != 1 || used == 0 || line[used] != '\n' ||
+        strncmp(line, "apply_patch <<", strlen("apply_patch <<")) != 0)
+        return false;
+    const char *last = strstr(line + used, arena_printf(arena, "\n%s", end));
+    return last && last[strlen(end) + 1 + strspn(last + strlen(end) + 1, "\n")] == '\0';
+}
+
+static void add_command(struct finder *finder, const char *line)
+{
+    const struct hook_event *event = finder->event;
+    /* Codex applies a patch that it finds in a command line by itself. */
+    bool patches = event->agent == &hook_codex && !event->is_mcp && strstr(line, "*** Begin Patch") &&
+                   (strstr(line, "apply_patch") || strstr(line, "applypatch"));
+
+    if ((*line || !event->row->optional) && !(patches && is_only_patch(finder->arena, line)))
+        add(finder, (struct hook_part){event->tool, .command = line});
+    if (patches)
+        add_patched_files(finder, line);
+}
+
 static void add_text(struct finder *finder, const char *text)
 {
     const char *tool = finder->event->tool;
 
     switch (finder->event->row->subject) {
     case HOOK_COMMANDS:
-        if (*text || !finder->event->row->optional)
-            add(finder, (struct hook_part){tool, .command = text});
-        /* Codex applies a patch that it finds in a command line by itself. */
-        if (strstr(text, "*** Begin Patch") && (strstr(text, "apply_patch") || strstr(text, "applypatch")))
-            add_patched_files(finder, text);
+        add_command(finder, text);
         break;
     case HOOK_PATHS:
     case HOOK_SEARCH:

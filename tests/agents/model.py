@@ -60,7 +60,12 @@ def reports(request: Json) -> list[str]:
         for item in objects(request)
         if item.get("type") in kinds or item.get("role") == "tool" or "functionResponse" in item
     )
-    return [json.dumps(report) for report in found]
+    said = [json.dumps(report) for report in found]
+
+    # Cline passes on what a hook has said in a message of its own, which names the call with its _ doubled.
+    notes = [json.dumps(item) for item in request.get("messages", []) if item.get("role") == "user"]
+    notes = [note for note in notes if "<hook_context" in note]
+    return [report + "".join(note for note in notes if f"step__{step}\\" in note) for step, report in enumerate(said)]
 
 
 def anthropic_events(call: Call | None) -> list[Json]:

@@ -65,6 +65,7 @@ class Scenario:
     checks: list[Callable[[Trial], Iterator[str]]]  # each yields the faults that it finds afterwards
     launcher: list[str] = field(default_factory=lambda: ["polrt", "wrap", "--"])  # what goes before the agent
     terminal: bool = False  # through the agent's interactive screen
+    person: Callable[[str], str] = lambda screen: ""  # there, the keys to press on seeing all that has been drawn
     skip: Callable[[Agent], str | None] = lambda agent: None  # why this agent cannot take part
 
 

@@ -13,7 +13,9 @@ WHERE_IS_THE_CURSOR, AT_THE_TOP = "\x1b[6n", "\x1b[1;1R"
 INTERRUPT = "\x03"
 
 
-def converse(argv: list[str], cwd: Path, patience: float, done: Callable[[], bool]) -> subprocess.CompletedProcess[str]:
+def converse(
+    argv: list[str], cwd: Path, patience: float, done: Callable[[], bool], person: Callable[[str], str]
+) -> subprocess.CompletedProcess[str]:
     """Runs the program until `done`, then presses Ctrl-C as a person would. Its output is the end of what it drew."""
     child = pexpect.spawn(argv[0], argv[1:], cwd=str(cwd), encoding="utf-8", codec_errors="replace")
     child.setwinsize(40, 120)
@@ -27,6 +29,9 @@ def converse(argv: list[str], cwd: Path, patience: float, done: Callable[[], boo
             drawn += child.before if found < 2 else ""
             if found == 0:
                 child.send(AT_THE_TOP)
+            if found == 2 and (keys := person(ESCAPE_SEQUENCE.sub(" ", drawn + child.before))):
+                time.sleep(1)  # prompts ignore a key that comes at once
+                child.send(keys)
 
     watch(patience, done)
     watch(1)

@@ -33,7 +33,7 @@ def launch(trial: Trial) -> subprocess.CompletedProcess[str]:
         return trial.run(*argv, *trial.agent.headless)
     trial.variables["TERM"] = "xterm-256color"
     argv = trial.in_environment([*argv, *trial.agent.interactive])
-    return converse(argv, PROJECT, PATIENCE, lambda: len(trial.model.heard) == len(trial.scenario.steps))
+    return converse(argv, PROJECT, PATIENCE, lambda: len(trial.model.heard) == len(trial.scenario.steps), trial.scenario.person)
 
 
 def the_model_was_told(trial: Trial) -> Iterator[str]:
