@@ -1,5 +1,6 @@
 """polrt hook with no wrap around it: reading each agent's calls, and replying in its own way."""
 
+import hashlib
 import json
 
 import pytest
@@ -93,6 +94,9 @@ def test_a_patch_in_a_command_of_codex_is_judged(world):
     line = f"apply_patch <<'EOF'\n{patch('*** Add File: private/x', '+x')}EOF"
     assert decide(world, "codex", "exec", line) == "deny"
     assert decide(world, "codex", "exec", line.replace("private", "public")) == "allow"
+    assert decide(world, "codex", "exec", line.replace("private", "public") + "\nwipe x\nEOF") == "deny"
+    world.policy({**only("write", "allow"), "default_action": "deny"})
+    assert decide(world, "codex", "exec", line) == "allow"
 
 
 @pytest.mark.parametrize(
@@ -338,3 +342,15 @@ class TestAfterATool:
 
         assert judge("notes").decision == "allow"
         assert f"It has text from {world.project}/.env" in judge(".env").reason
+
+
+def test_the_cache_follows_each_edit_and_gives_the_policys_own_hash(world):
+    """The two policies are of one size."""
+    hashes = []
+    for tool, decision in [("exec", "deny"), ("read", "allow")]:
+        world.policy(only(tool))
+        world.polc("-o", "policy.bin", status=0)
+        for options in [[], [], ["-p", "policy.bin"], ["-p", "policy.bin"]]:
+            assert decide(world, "claude", "exec", "ls", *options) == decision
+            hashes.append(hashlib.blake2b((world.project / "policy.bin").read_bytes(), digest_size=32).hexdigest())
+    assert [record["policy_hash"] for record in records(world)] == hashes

@@ -101,7 +101,7 @@ struct setup_state setup_inspect(const struct setup_site *site)
     struct setup_state state = site->agent->settings.file ? settings_inspect(site) : scripts_inspect(site);
     const char *program = state.program;
 
-    if (program && !strpbrk(program, "$~") &&
+    if (program && !strchr("$~", *program) &&
         (strchr(program, '/') ? access(program, X_OK) != 0 : !setup_find_program(site->arena, program)))
         state.flaw = arena_printf(site->arena, "it starts %s, which is not there", program);
     return state;
