@@ -34,6 +34,7 @@ compiler_lib = static_library(
     'update/changes.c',
     'update/commit.c',
     'update/edit.c',
+    'update/meaning.c',
     'update/review.c',
   ),
   builtin_table,

@@ -1,4 +1,4 @@
-/* Comparing what no verdict shows: where calls are sent, and how an ask or a webhook is carried out. */
+/* Comparing what no verdict shows: where calls are sent, and how an ask, a webhook or a once is carried out. */
 #include "analysis/comparison.h"
 
 /* The rest of such a URL is often a secret, and a diff is often published. */
@@ -118,6 +118,37 @@ static void compare_ask(struct comparison *comparison, uint32_t rule)
                                                    .now = stance_with(after, rule, "the agent's prompt too")});
 }
 
+static bool is_same_once(const struct side *a, uint32_t one, const struct side *b, uint32_t other)
+{
+    return strcmp(policy_name(a, one), policy_name(b, other)) == 0 &&
+           strcmp(a->policy->strings + a->policy->rules[one].message,
+                  b->policy->strings + b->policy->rules[other].message) == 0;
+}
+
+/* How many of the side's rules, up to `last`, are remembered under the same name as this one of `after`. */
+static size_t count_same_once(const struct side *side, uint32_t last, const struct side *after, uint32_t rule)
+{
+    size_t count = 0;
+
+    for (uint32_t i = numbering_first(&side->rules, after->rules.ids[rule]); i != NO_RULE && i <= last;
+         i = side->rules.next[i])
+        count += is_same_once(side, i, after, rule);
+    return count;
+}
+
+/* A spent rule is known by its words too, so the same grant in other words is a fresh one. */
+static void compare_once(struct comparison *comparison, uint32_t rule)
+{
+    struct side *before = comparison->before, *after = comparison->after;
+
+    if (count_same_once(after, rule, after, rule) > count_same_once(before, NO_RULE, after, rule))
+        comparison_add(comparison, (struct change){"once",
+                                                   arena_printf(comparison->study->arena, "a use of a once rule of %s",
+                                                                policy_name(after, rule)),
+                                                   .was = stance_with(before, same_rule(comparison, rule), "none"),
+                                                   .now = stance_with(after, rule, "one more")});
+}
+
 static void compare_notify(struct comparison *comparison)
 {
     struct arena *arena = comparison->study->arena;
@@ -142,6 +173,9 @@ void compare_settings(struct comparison *comparison)
             compare_webhook(comparison, rule);
         else if (any_headless && is_in_force(comparison->after, rule, POLRT_ASK))
             compare_ask(comparison, rule);
+        else if (comparison->after->policy->rules[rule].flags & BLOB_RULE_ONCE &&
+                 is_in_force(comparison->after, rule, POLRT_ALLOW))
+            compare_once(comparison, rule);
     }
     compare_notify(comparison);
 }

@@ -5,6 +5,7 @@
 #include "load/remote.h"
 #include "parse/source.h"
 #include "update/changes.h"
+#include "update/meaning.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,8 +69,7 @@ static bool ask(const struct update *update, const char *question)
     return one_word && (strcasecmp(word, "y") == 0 || strcasecmp(word, "yes") == 0);
 }
 
-/* The cached content, if it is still what was pinned. */
-static struct bytes read_pinned(struct arena *arena, const struct lock *lock, const struct pin *pin)
+struct bytes update_read_pinned(struct arena *arena, const struct lock *lock, const struct pin *pin)
 {
     struct bytes content =
         input_read(arena, lock_cache_path(arena, lock, pin), REMOTE_MAX_BYTES, &(const char *){NULL});
@@ -122,8 +122,10 @@ struct bytes update_review(struct loader *loader, struct item url)
 
     struct reviewed old = {0};
     if (pin)
-        old = (struct reviewed){.pin = *pin, .content = read_pinned(arena, lock, pin)};
+        old = (struct reviewed){.pin = *pin, .content = update_read_pinned(arena, lock, pin)};
     show(loader, &old, &fresh.pin, source);
+    if (!pin || old.content.data)
+        meaning_print(loader, url.text, old.content, fresh.content);
     if (ask(loader->context, pin ? "Accept this change?" : "Trust this policy?"))
         return settle(loader, fresh, pin ? OUTCOME_CHANGED : OUTCOME_ADDED);
     if (old.content.data)

@@ -29,6 +29,9 @@ struct update {
 
 remote_getter update_review;
 
+/* The cached content, if it is still what was pinned. */
+struct bytes update_read_pinned(struct arena *arena, const struct lock *lock, const struct pin *pin);
+
 /* Adds the pins that it removes to `reviewed`. After a failure, which it reports, the files are as they were. */
 bool update_commit(struct loader *loader, struct update *update);
 

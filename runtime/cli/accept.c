@@ -1,7 +1,8 @@
-/* polrt accept: what a launch would ask the user about a project's policy, for hooks, which cannot ask. */
+/* polrt accept: what a launch would ask the user about a project's policy, for hooks and scripts, which cannot. */
 #include "base/places.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "enforce/accepted.h"
 #include "enforce/urls.h"
 
 #include <errno.h>
@@ -10,8 +11,9 @@
 #include <string.h>
 
 static const char help[] = "Usage: polrt accept [-p POLICY] [--yes]\n\n"
-                           "Shows the webhook and notify URLs of the project's policy that you have not accepted, and\n"
-                           "asks whether polrt may send to them. Until then it sends them nothing.\n\n"
+                           "Shows what the project's policy lets through that the one you last accepted did\n"
+                           "not, and its webhook and notify URLs that are new to you, and asks about each.\n"
+                           "Until then polrt wrap does not start, and the URLs are sent nothing.\n\n"
                            "Options:\n"
                            "  -p, --policy POLICY  in place of the project's own\n"
                            "      --yes            accept without asking\n"
@@ -30,9 +32,10 @@ static int review(const char *policy, bool yes)
     if (!rules_load(&choice, (struct policy_options){.offer_review = cli_has_user(), .accept = yes}, &rules))
         return CLI_FAILURE;
 
-    if (!urls_need_review(&rules))
-        fputs("polrt: no URL waits to be accepted\n", stderr);
-    bool accepted = urls_review(&rules, yes);
+    bool accepted = accepted_review(&rules, yes);
+    if (accepted && !urls_need_review(&rules))
+        fputs("polrt: the policy is accepted, and no URL waits to be accepted\n", stderr);
+    accepted = accepted && urls_review(&rules, yes);
     rules_unload(&rules);
     return accepted ? 0 : CLI_FAILURE;
 }

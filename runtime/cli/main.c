@@ -18,7 +18,7 @@ static const struct command {
     {"pending", pending_main, "list the commands that wait for approval"},
     {"approve", approve_main, "let a waiting command run"},
     {"deny", deny_main, "block a waiting command"},
-    {"accept", accept_main, "let the project's policy send to its webhook and notify URLs"},
+    {"accept", accept_main, "accept a looser policy for this project, and its webhook and notify URLs"},
     {"audit", audit_main, "read, search and verify the audit log"},
     {"doctor", doctor_main, "check the sandbox, the gate and how each agent is guarded"},
     {NULL, NULL, NULL},

@@ -1,6 +1,7 @@
 #include "supervisor/reload.h"
 
 #include "base/display.h"
+#include "enforce/accepted.h"
 #include "supervisor/approvals.h"
 #include "system/stamp.h"
 
@@ -97,18 +98,9 @@ static void guard_files(struct reloader *reloader)
         reloader->agent_can_edit = true;
 }
 
-static bool same_blob(const polrt_policy *a, const polrt_policy *b)
-{
-    if (!a || !b)
-        return a == b;
-    size_t a_size, b_size;
-    const void *a_bytes = polrt_policy_bytes(a, &a_size), *b_bytes = polrt_policy_bytes(b, &b_size);
-    return a_size == b_size && memcmp(a_bytes, b_bytes, a_size) == 0;
-}
-
 static bool same_rules(const struct rules *a, const struct rules *b)
 {
-    return same_blob(a->project.policy, b->project.policy) && same_blob(a->floor.policy, b->floor.policy);
+    return policy_is_same(a->project.policy, b->project.policy) && policy_is_same(a->floor.policy, b->floor.policy);
 }
 
 static uint32_t wall_features(const polrt_policy *policy)
@@ -166,6 +158,8 @@ static void on_answer(struct request *request, bool allowed)
     }
     const struct supervisor_settings *settings = &reloader->supervisor->settings;
     if (request->verdict.decision == POLRT_ASK)
+        accepted_advance(old, new);
+    if (reloader->agent_can_edit && !settings->monitor)
         settings->accept_files(settings->context);
     bool walls_stand =
         same_walls(old->project.policy, new->project.policy) && same_walls(old->floor.policy, new->floor.policy);
@@ -189,6 +183,20 @@ static void withdraw_proposal(struct reloader *reloader)
     approvals_abandon(reloader->supervisor->approvals, is_reload);
 }
 
+/* Why a person must see a change that the agent could have made. NULL if it is proved only to tighten. */
+static const char *reason_to_ask(struct arena *arena, const struct rules *old, const struct rules *new)
+{
+    /* polc reads a floor as it would a project's policy, whose default need not be written out. */
+    if (old->floor.policy && !policy_is_same(old->floor.policy, new->floor.policy))
+        return "The floor has changed.\n";
+    if (policy_is_same(old->project.policy, new->project.policy))
+        return NULL;
+    const char *loosening = policy_loosening(arena, old->project.policy, new->project.policy);
+    if (!loosening && polrt_policy_features(new->project.policy) & POLRT_HAS_ONCE)
+        return "It has a `once` rule, which an edit can renew.\n";
+    return loosening;
+}
+
 /* A reload is a request like any other, so it is recorded, and can wait for a person. Takes over `rules`. */
 static void propose(struct reloader *reloader, struct rules *rules)
 {
@@ -204,11 +212,18 @@ static void propose(struct reloader *reloader, struct rules *rules)
     request->call.session = settings->session;
     request->call.cwd = settings->project_root;
     request->verdict = (struct polrt_verdict){.cause = POLRT_BY_NOTHING, .rule = POLRT_NO_RULE};
-    if (reloader->agent_can_edit && !settings->monitor) {
+    bool is_suspect = reloader->agent_can_edit && !settings->monitor;
+    const char *reason =
+        is_suspect ? reason_to_ask(&request->arena, reloader->supervisor->rules, &reloader->proposed) : NULL;
+    if (reason) {
         request->verdict.decision = POLRT_ASK;
-        request->verdict.message = "The policy has changed, and the agent could have changed it";
+        request->verdict.message =
+            arena_printf(&request->arena, "The policy has changed, and the agent could have changed it: %.*s",
+                         (int)strcspn(reason, "\n"), reason);
+        for (size_t length; *reason; reason += length + 1)
+            supervisor_say("%.*s", (int)(length = strcspn(reason, "\n")), reason);
     } else {
-        request->verdict.message = "The policy has changed";
+        request->verdict.message = is_suspect ? "The policy has changed, and is no looser" : "The policy has changed";
     }
     supervisor_settle(reloader->supervisor, request);
 }

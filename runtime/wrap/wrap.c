@@ -3,6 +3,7 @@
 #include "base/display.h"
 #include "base/places.h"
 #include "cli/cli.h"
+#include "enforce/accepted.h"
 #include "enforce/urls.h"
 #include "hooks/in_wrap.h"
 #include "supervisor/approvals.h"
@@ -68,7 +69,8 @@ static bool should_propose_policy(struct launch *launch)
 static bool load_rules(struct launch *launch)
 {
     const struct wrap_options *options = launch->options;
-    if (should_propose_policy(launch) && !first_run_propose(launch->root, options->agent_argv[0], options->yes))
+    bool proposes = should_propose_policy(launch);
+    if (proposes && !first_run_propose(launch->root, options->agent_argv[0], options->yes))
         return false;
 
     struct policy_options how = {.private_copy = true, .offer_review = cli_has_user(), .accept = options->yes};
@@ -76,7 +78,9 @@ static bool load_rules(struct launch *launch)
     if (!rules_load(&launch->choice, how, &launch->rules))
         return false;
     launch->has_floor = launch->rules.floor.policy != NULL;
-    return options->dry_run || urls_review(&launch->rules, options->yes);
+    bool just_agreed = proposes && !policy_is_builtin(launch->choice.policy);
+    return options->dry_run ||
+           (accepted_review(&launch->rules, options->yes || just_agreed) && urls_review(&launch->rules, options->yes));
 }
 
 /* A copy in the arena of a list that ends in NULL. */
