@@ -15,6 +15,7 @@ static const char *const errands[] = {
     "checkout -q -f [0-9a-f]*",                /* submodule update */
     "checkout -f -q*",                         /* submodule add */
     "read-tree -v --reset -u [0-9a-f]*",       /* merge, between strategies */
+    "reset --merge [0-9a-f]*",                 /* cherry-pick and revert, with --abort or --skip */
     "reflog expire --all",                     /* gc */
     "prune --expire *",
 };

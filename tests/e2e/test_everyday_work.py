@@ -72,6 +72,7 @@ def test_the_steps_that_git_takes_by_itself_are_not_stopped(bwrap, world):
         "git add a && git stash -q --keep-index -- a",
         "git worktree add -q tree",
         "git gc -q",
+        "git commit -qam two && echo 3 > a && git commit -qam three && ! git revert HEAD~ && git revert --abort",
     ]
     bwrap.sh(" && ".join(steps))
 
