@@ -167,7 +167,7 @@ static void add_word(struct survey *survey, struct word word, unsigned effects)
 /* As in `cp a b.txt`. A name such as cron.d is a folder's. */
 static bool looks_like_file(struct text path)
 {
-    struct text name = text_base_name(path), extension = text_after(name, 1);
+    struct text name = text_base_name(path), extension = text_after(name, name.length > 0);
 
     text_cut(&extension, '.');
     return text_end(name) == text_end(path) && extension.length > 1 && is_letter(extension.at[0]);
