@@ -3,4 +3,7 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 # The automata beside a naive matcher, for a property test and a fuzzer.
 oracle = declare_dependency(sources: files('oracle.c', 'reference.c'), dependencies: compiler)
 
+# Random policies and the calls to try them on, for the property tests of --check and --diff.
+small_policies = declare_dependency(sources: files('small_policies.c'), dependencies: compiler)
+
 subdir('unit')
