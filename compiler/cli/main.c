@@ -241,6 +241,8 @@ int main(int argc, char **argv)
     AUTO_ARENA struct arena arena = {0};
     struct diag diag = {.out = stderr};
 
+    json_set_alloc_funcs(malloc_or_exit, free);
+
     /* Past a limit on file size, a write must fail and be cleaned up after, not end the program. */
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* an ignored one is inherited, and would lose the helper's exit status */

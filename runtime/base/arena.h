@@ -17,6 +17,12 @@ extern int arena_exit_status;
 
 _Noreturn void arena_out_of_memory(void);
 
+/* What to undo before that exit. */
+extern struct last_wish {
+    void (*grant)(void *context);
+    void *context;
+} arena_last_wish;
+
 /* Like malloc, but it ends the program too. Each main gives it to Jansson, which may otherwise drop a byte of a string
  * when an allocation fails, and report nothing. */
 void *malloc_or_exit(size_t size) __attribute__((returns_nonnull));

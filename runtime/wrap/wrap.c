@@ -188,7 +188,15 @@ static void tidy_after_kill(void *context)
 {
     struct launch *launch = context;
     remove_own_files(launch);
-    sandbox_finish(launch->sandbox, &launch->report);
+    if (launch->sandbox)
+        sandbox_finish(launch->sandbox, &launch->report);
+}
+
+static void tidy_without_memory(void *context)
+{
+    const struct launch *launch = context;
+    if (!launch->janitor.pid) /* else it will, once the agent has ended with us */
+        tidy_after_kill(context);
 }
 
 static void start_janitor(void *context)
@@ -369,7 +377,9 @@ int wrap_run(const struct wrap_options *options)
     signal(SIGCHLD, SIG_DFL);
 
     struct launch launch = {.options = options, .has_gate = gate_is_supported && !options->no_gate};
+    arena_last_wish = (struct last_wish){tidy_without_memory, &launch};
     int status = run(&launch);
+    arena_last_wish = (struct last_wish){0};
     remove_own_files(&launch);
     rules_unload(&launch.rules);
     arena_free(&launch.arena);

@@ -149,6 +149,13 @@ static bool start_child(struct start *start)
     return start->plan->backend == SANDBOX_BWRAP ? start_bwrap(start, theirs) : start_fork(start, theirs);
 }
 
+/* If the other end is gone, waiting for its report will say why. */
+static bool tell_stage(const struct start *start, const struct message *message)
+{
+    return channel_send(start->channel, message) || errno == EPIPE || errno == ECONNRESET ||
+           fail(start, "reach the sandbox's first process");
+}
+
 static bool send_orders(const struct start *start)
 {
     struct stage_orders *orders = ARENA_NEW(start->notices.arena, struct stage_orders, 1);
@@ -165,9 +172,7 @@ static bool send_orders(const struct start *start)
     }
     if (start->plan->backend != SANDBOX_NONE && !filter_build(start->notices, start->plan, &orders->walls))
         return false;
-    /* If the other end is gone, waiting for its report will say why. */
-    channel_send(start->channel, &(struct message){.bytes = orders, .size = sizeof *orders});
-    return true;
+    return tell_stage(start, &(struct message){.bytes = orders, .size = sizeof *orders});
 }
 
 static bool await_stage(struct start *start)
@@ -175,6 +180,7 @@ static bool await_stage(struct start *start)
     struct stage_report report;
     struct message message = {.bytes = &report, .size = sizeof report};
     if (!channel_receive(start->channel, &message)) {
+        shutdown(start->channel, SHUT_RDWR); /* or a stage that is still there would keep the pipe open */
         const char *complaint =
             start->complaints < 0 ? NULL : probe_read_complaint(start->notices.arena, start->complaints);
         return notice_error(start->notices, "cannot raise the sandbox: %s",
@@ -228,8 +234,8 @@ static bool release_stage(const struct start *start, int ruleset)
     if (start->launch->announce)
         start->launch->announce(start->launch->context);
 
-    channel_send(start->channel, &(struct message){&(char){0}, 1, .fds = {ruleset}, .fd_count = ruleset >= 0});
-    if (!hear_report(start, &listener))
+    if (!tell_stage(start, &(struct message){&(char){0}, 1, .fds = {ruleset}, .fd_count = ruleset >= 0}) ||
+        !hear_report(start, &listener))
         return false;
     start->launch->gate_listener = listener;
     listener = -1;
