@@ -270,8 +270,8 @@ static int spawn(struct warden *warden, int channel, int sandbox)
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, channel, PROXY_CHANNEL_FD);
     posix_spawn_file_actions_adddup2(&actions, spare, PROXY_SANDBOX_FD);
-    posix_spawn_file_actions_addclose(&actions, STDIN_FILENO);
-    posix_spawn_file_actions_addclose(&actions, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDOUT_FILENO);
     sigfillset(&all);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &all);
