@@ -32,6 +32,7 @@ static const struct {
 
 static const char *const companions[] = {
     "polc",
+    "polrt-proxy",
     "polrt-shim",
 #ifdef __linux__
     "polrt-stage",
