@@ -299,6 +299,10 @@ def test_ssh_finds_the_proxy(world, bwrap, more):
         connection.sendall(b"SSH-2.0-stub\r\n")
 
     call_libc("mount", b"tmpfs", b"/etc/ssh/ssh_config.d", b"tmpfs", 0, None)  # without this machine's own settings
+    # An included file, which inside is neither root's nor the user's.
+    for name in ("/etc/environment", "/etc/fstab", "/etc/subuid"):
+        if os.path.isfile(name) and all(line.startswith("#") for line in open(name)):
+            os.symlink(name, f"/etc/ssh/ssh_config.d/{os.path.basename(name)}.conf")
     server, _ = Server(greet, GOOD), Resolver(NAMES)
     world.policy({"network": {"allowed": ["good.test", GOOD]}, **more})
     errors = bwrap.run("sh", "-c", f"ssh -vp {server.port} good.test; ssh -p {server.port} other.test").stderr

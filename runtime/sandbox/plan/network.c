@@ -6,6 +6,8 @@
 #include "base/files.h"
 #include "network/protocol.h"
 
+#include <glob.h>
+
 #define SSH_SETTINGS "/etc/ssh/ssh_config"
 
 enum { LARGEST_SSH_SETTINGS = 1 << 20 };
@@ -89,19 +91,32 @@ static const char *proxy_command(const struct survey *survey)
     return arena_printf(survey->arena, "%s " PROXY_TUNNEL_OPTION " %u %%h %%p", escaped, survey->plan->proxy_port);
 }
 
+static void supply_ssh_file(struct survey *survey, const char *path, const char *more)
+{
+    struct trace trace = path_trace(survey->arena, path);
+    size_t size;
+
+    if (trace.error || !S_ISREG(trace.status.st_mode) || !area_is_shown(survey_area_over(survey, trace.real)))
+        return;
+    const char *own = file_read(survey->arena, trace.real, LARGEST_SSH_SETTINGS, &size);
+    survey_mark(survey, (struct area){trace.real, ACCESS_READ, ROLE_SUPPLIED,
+                                      .text = arena_printf(survey->arena, "%s%s", own ? own : "", more),
+                                      .reason = "ssh's way to the proxy"});
+}
+
 /* ssh heeds no variable. The first setting that it reads wins, so this one yields to any of the user's. */
 static void route_ssh(struct survey *survey)
 {
-    struct trace trace = path_trace(survey->arena, SSH_SETTINGS);
-    size_t size;
+    glob_t included;
 
-    if (trace.error || !area_is_shown(survey_area_over(survey, trace.real)))
-        return;
-    const char *own = file_read(survey->arena, trace.real, LARGEST_SSH_SETTINGS, &size);
-    const char *text = arena_printf(survey->arena, "%s\nHost * !localhost !127.0.0.1 !::1\n    ProxyCommand %s\n",
-                                    own ? own : "", proxy_command(survey));
-    survey_mark(survey, (struct area){trace.real, ACCESS_READ, ROLE_SUPPLIED, .text = text,
-                                      .reason = "ssh's way to the proxy"});
+    supply_ssh_file(survey, SSH_SETTINGS,
+                    arena_printf(survey->arena, "\nHost * !localhost !127.0.0.1 !::1\n    ProxyCommand %s\n",
+                                 proxy_command(survey)));
+    /* It refuses an included file unless root or the user owns it, and inside root's files are nobody's. */
+    if (glob(SSH_SETTINGS ".d/*.conf", 0, NULL, &included) == 0)
+        for (size_t i = 0; i < included.gl_pathc; i++)
+            supply_ssh_file(survey, arena_strdup(survey->arena, included.gl_pathv[i]), "");
+    globfree(&included);
 }
 
 static void warn_of_gaps(const struct survey *survey)
