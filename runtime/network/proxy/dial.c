@@ -107,12 +107,22 @@ static int begin_listening(const void *context)
     return listens ? fd : fail(fd);
 }
 
+static bool is_on_loopback(int fd)
+{
+    union address own = {0};
+
+    getsockname(fd, &own.any, &(socklen_t){sizeof own});
+    if (own.any.sa_family == AF_INET6)
+        return IN6_IS_ADDR_LOOPBACK(&own.ipv6.sin6_addr);
+    return ntohl(own.ipv4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
 static int make_ready(int fd)
 {
     if (fd < 0 || fcntl(fd, F_SETFL, 0) != 0)
         return fail(fd);
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    platform_keep_alive(fd);
+    platform_tune(fd, is_on_loopback(fd));
     return fd;
 }
 

@@ -2,6 +2,8 @@
 #ifndef PROXY_PLATFORM_H
 #define PROXY_PLATFORM_H
 
+#include <stdbool.h>
+
 /* Runs `open_socket` in the sandbox's network namespace, where it may bind any port. It returns a descriptor, or -1 and
  * errno, and must make nothing but system calls. */
 int platform_in_sandbox(int (*open_socket)(const void *context), const void *context);
@@ -11,7 +13,7 @@ enum flow { FLOW_GOES_ON, FLOW_ENDED, FLOW_BROKEN, FLOW_UNWANTED /* the reader i
 /* Moves bytes without copying them, for as long as they come fast. It may move none. */
 enum flow platform_move_bulk(int from, int to);
 
-/* Has an idle connection probed after a minute, so that one whose peer is gone ends. */
-void platform_keep_alive(int fd);
+/* Readies a connection for relaying. An idle one is probed after a minute, so that it ends if its peer is gone. */
+void platform_tune(int fd, bool on_loopback);
 
 #endif

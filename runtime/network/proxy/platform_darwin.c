@@ -23,8 +23,9 @@ enum flow platform_move_bulk(int from, int to)
     return FLOW_GOES_ON;
 }
 
-void platform_keep_alive(int fd)
+void platform_tune(int fd, bool on_loopback)
 {
+    (void)on_loopback;
     setsockopt(fd, IPPROTO_TCP, TCP_KEEPALIVE, &(int){IDLE_SECONDS}, sizeof(int));
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
 }

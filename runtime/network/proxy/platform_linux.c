@@ -18,6 +18,7 @@ enum {
     PIPE_SIZE = 1 << 20,
     MOST_PIPES = 8, /* their size counts against a limit that all the user's processes share */
     BULK_PAUSE_MS = 100,
+    MOST_UNSENT = 128 * 1024,
     IDLE_SECONDS = 60,
 };
 
@@ -93,8 +94,13 @@ enum flow platform_move_bulk(int from, int to)
     return flow;
 }
 
-void platform_keep_alive(int fd)
+void platform_tune(int fd, bool on_loopback)
 {
+    /* Loopback has no congestion. Pacing it, as BBR does, and queueing megabytes for it only cost processor time. */
+    if (on_loopback) {
+        setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof "reno");
+        setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_UNSENT}, sizeof(int));
+    }
     setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){IDLE_SECONDS}, sizeof(int));
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
 }
