@@ -68,11 +68,15 @@ static void run_written(const struct carry *carry, struct word file)
 {
     struct command *writer = carry->command->earlier;
 
+    if (carry->scope->calls) /* a script may run itself */
+        return;
+    carry->scope->calls++;
     for (unsigned i = 0; writer && i < LATEST_WRITERS; writer = writer->earlier, i++) {
         struct text text = sends_output_to(carry, writer, file) ? command_output(carry->scratch, writer).text : NO_TEXT;
         if (text.length && is_for_a_shell(text))
             run_text(carry, text, SCRIPT_PLAIN, true);
     }
+    carry->scope->calls--;
 }
 
 static void run_file(const struct carry *carry, struct word file)

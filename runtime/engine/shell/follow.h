@@ -23,7 +23,7 @@ struct binding {
 struct scope {
     struct text cwd;
     const struct binding *variables, *aliases, *functions;
-    unsigned calls; /* how many functions deep it is */
+    unsigned calls; /* how many functions and written scripts deep it is */
 };
 
 struct follower {
