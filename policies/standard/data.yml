@@ -299,3 +299,4 @@ tests:
   - {tool: exec, params: {command: 'dirs=($(ls -d out*)); rm -rf "${dirs[@]}"'}, expect: allow}
   - {tool: exec, params: {command: "python3 -c 'print(\"/srv/a\", Path(\"b\").unlink())'"}, expect: allow}
   - {tool: exec, params: {command: "echo 'echo ./x > x; ./x; . x; sh x' | tee x; sh x; ./x"}, expect: allow}
+  - {tool: exec, params: {command: "echo }x )"}, expect: allow}

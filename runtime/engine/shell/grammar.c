@@ -558,7 +558,7 @@ static void parse_to(struct parser *parser, struct list *list, struct text close
         parser->source->broken = true;
         if (ends_list(peek_keyword(parser, &length)))
             parser->at += length;
-        else if (!at_word(parser) && peek(parser) != '(')
+        else if (peek(parser) == '}' || (!at_word(parser) && peek(parser) != '('))
             parser->at++;
     }
 }
