@@ -1,6 +1,7 @@
 """Saving the policy changes the command rules of a running wrap."""
 
 import pytest
+from walls import Box
 from wrapping import POLICY, WALLS, pending, records, require, wait_for, wrapped
 
 
@@ -127,6 +128,22 @@ def test_under_landlock_a_reload_waits_for_approval_and_then_stays(world):
         world.polrt("approve", pending(world)[0]["id"], status=0)
         assert blocked(wrap, "a", "b") == ["b"]
     assert path.read_text() == denying("b", walls)
+
+
+def test_under_landlock_an_approved_reload_outlasts_a_killed_polrt(world):
+    box = Box(world, "landlock")
+    walls = "bin: {denied: [curl]}\n"
+    path = world.policy(denying("a", walls))
+    with wrapped(world, "--backend", "landlock") as wrap:
+        for word in "bcd":
+            by_rename(path, denying(word, walls))
+            world.polrt("approve", wait_for(lambda: pending(world))[0]["id"], status=0)
+            assert blocked(wrap, *"abcd") == [word]
+        by_rename(path, denying("unapproved", walls))
+        wrap.process.kill()
+        wait_for(lambda: not box.leftovers())
+    assert path.read_text() == denying("d", walls)
+    assert (world.project / ".stonewall.yml.untrusted").read_text() == denying("unapproved", walls)
 
 
 def test_an_approval_is_for_the_edit_that_was_asked_about(world):

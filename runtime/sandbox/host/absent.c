@@ -5,8 +5,10 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 
 /* A stand-in is a folder, since git ignores an empty one. The sticky bit tells it from one of the user's own. */
 enum { STAND_IN_MODE = S_ISVTX | 0755, LARGEST_SNAPSHOT = 1 << 20 };
@@ -80,19 +82,41 @@ static struct snapshot take_snapshot(struct arena *arena, const char *path)
     return snapshot;
 }
 
+/* A later snapshot goes in the copy that is not the newest, so that being killed cannot leave half of one in force. */
+struct accepted_snapshots {
+    const struct snapshot *_Atomic newest; /* or NULL */
+    struct accepted_copy {
+        struct snapshot snapshot;
+        char bytes[LARGEST_SNAPSHOT];
+    } copies[2];
+};
+
 void watch_begin(struct host *host)
 {
     for (size_t i = 0; i < host->plan->watched.count; i++) {
-        struct snapshot snapshot = take_snapshot(host->notices.arena, host->plan->watched.items[i]);
-        LIST_PUSH(host->notices.arena, &host->snapshots, snapshot);
+        struct watched watched = {.at_launch = take_snapshot(host->notices.arena, host->plan->watched.items[i])};
+        if (watched.at_launch.bytes)
+            watched.accepted =
+                mmap(NULL, sizeof *watched.accepted, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        if (watched.accepted == MAP_FAILED)
+            arena_out_of_memory();
+        LIST_PUSH(host->notices.arena, &host->watched, watched);
     }
 }
 
 void watch_accept(struct host *host)
 {
-    for (size_t i = 0; i < host->snapshots.count; i++)
-        if (host->snapshots.items[i].bytes)
-            host->snapshots.items[i] = take_snapshot(host->notices.arena, host->snapshots.items[i].path);
+    for (size_t i = 0; i < host->watched.count; i++) {
+        AUTO_ARENA struct arena arena = {0};
+        struct accepted_snapshots *accepted = host->watched.items[i].accepted;
+        if (!accepted)
+            continue;
+        struct accepted_copy *copy = &accepted->copies[accepted->newest == &accepted->copies[0].snapshot];
+        copy->snapshot = take_snapshot(&arena, host->watched.items[i].at_launch.path);
+        if (copy->snapshot.bytes)
+            copy->snapshot.bytes = memcpy(copy->bytes, copy->snapshot.bytes, copy->snapshot.size);
+        accepted->newest = &copy->snapshot;
+    }
 }
 
 /* Nothing is deleted, since it may have been the user who made the change. */
@@ -144,7 +168,13 @@ static void undo(const struct host *host, const struct snapshot *before)
 
 void watch_end(struct host *host)
 {
-    for (size_t i = 0; i < host->snapshots.count; i++)
-        undo(host, &host->snapshots.items[i]);
-    host->snapshots.count = 0;
+    for (size_t i = 0; i < host->watched.count; i++) {
+        struct watched *watched = &host->watched.items[i];
+        const struct snapshot *accepted = watched->accepted ? watched->accepted->newest : NULL;
+        undo(host, accepted ? accepted : &watched->at_launch);
+        if (watched->accepted)
+            munmap(watched->accepted, sizeof *watched->accepted);
+        watched->accepted = NULL;
+    }
+    host->watched.count = 0;
 }

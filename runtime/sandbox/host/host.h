@@ -23,7 +23,7 @@ struct host {
     bool scratch_made, keep_scratch;
     struct carry_state *carry; /* one for each carried file, in memory that forked copies share */
     LIST(int) stand_in_locks;
-    LIST(struct snapshot) snapshots;
+    LIST(struct watched) watched;
     LIST(int) mark_records; /* one for each repository, or -1 */
     int journal;
     bool journal_open;
@@ -60,6 +60,11 @@ struct snapshot {
     const char *bytes; /* NULL if it is neither a small file nor a link */
     size_t size;
     struct stat status;
+};
+
+struct watched {
+    struct snapshot at_launch;
+    struct accepted_snapshots *accepted; /* in memory that forked copies share; NULL if the above has no bytes */
 };
 
 bool stand_in_is_at(const char *path);
