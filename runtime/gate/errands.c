@@ -1,6 +1,7 @@
 #include "gate/errands.h"
 
 #include "base/cleanup.h"
+#include "base/paths.h"
 #include "gate/program.h"
 #include "supervisor/words.h"
 
@@ -22,7 +23,7 @@ static const char *const errands[] = {
 
 static bool is_git(const char *path)
 {
-    return path && strcmp(words_base_name(path), "git") == 0;
+    return path && strcmp(path_name(path), "git") == 0;
 }
 
 bool errand_of_git(struct arena *arena, pid_t thread, const char *executable, const char *const *argv)

@@ -1,6 +1,7 @@
 #include "gate/launchers.h"
 
 #include "base/cleanup.h"
+#include "base/paths.h"
 #include "supervisor/shells.h"
 #include "supervisor/words.h"
 
@@ -20,7 +21,7 @@ const char *launcher_line(const char *const *argv)
 static bool is_launcher(const char *executable)
 {
     for (size_t i = 0; i < COUNT_OF(launchers); i++)
-        if (fnmatch(launchers[i], words_base_name(executable), 0) == 0)
+        if (fnmatch(launchers[i], path_name(executable), 0) == 0)
             return true;
     return false;
 }

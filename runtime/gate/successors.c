@@ -1,5 +1,6 @@
 #include "gate/successors.h"
 
+#include "base/paths.h"
 #include "supervisor/words.h"
 
 #include <fcntl.h>
@@ -26,7 +27,7 @@ static const char *const *loaded_arguments(const struct program *program, const 
 {
     const char *const *valued = WORDS("--argv0", "--audit", "--glibc-hwcaps-mask", "--glibc-hwcaps-prepend",
                                       "--inhibit-rpath", "--library-path", "--preload");
-    if (fnmatch("ld[-.6]*so*", words_base_name(program->real_path), 0) != 0)
+    if (fnmatch("ld[-.6]*so*", path_name(program->real_path), 0) != 0)
         return NULL;
 
     for (argv++; *argv && strncmp(*argv, "--", 2) == 0; argv++) {

@@ -1,5 +1,6 @@
 #include "supervisor/judge.h"
 
+#include "base/paths.h"
 #include "supervisor/hooked.h"
 #include "supervisor/reload.h"
 #include "supervisor/shells.h"
@@ -59,7 +60,7 @@ static bool restarts_agent(const char *const *typed, const char *const *argv)
         if (strcmp(argv[count - typed_count + i], typed[1 + i]) != 0)
             return false;
     for (size_t i = 0; i < count - typed_count; i++)
-        if (strstr(argv[i], words_base_name(typed[0])))
+        if (strstr(argv[i], path_name(typed[0])))
             return true;
     return false;
 }
@@ -91,7 +92,7 @@ static bool launches_agent(const struct supervisor *supervisor, pid_t pid)
     const char *const *launchers = WORDS("npx", "npm", "pnpx", "pnpm", "yarn", "bunx", "time", "timeout");
     struct process_facts facts;
 
-    return pid == supervisor->agent || (words_contain(launchers, words_base_name(supervisor->settings.agent_argv[0])) &&
+    return pid == supervisor->agent || (words_contain(launchers, path_name(supervisor->settings.agent_argv[0])) &&
                                         process_facts(pid, &facts) && facts.parent == supervisor->agent);
 }
 
@@ -100,7 +101,7 @@ static bool launches_agent(const struct supervisor *supervisor, pid_t pid)
 static bool is_nested(struct supervisor *supervisor, pid_t pid, const char *shell)
 {
     uint64_t stamp;
-    return lineage_has_line(&supervisor->lineage, pid, strcmp(words_base_name(shell), "sh") == 0, &stamp);
+    return lineage_has_line(&supervisor->lineage, pid, strcmp(path_name(shell), "sh") == 0, &stamp);
 }
 
 static void describe_setting(const struct supervisor *supervisor, const struct execution *execution,
@@ -133,9 +134,8 @@ static void describe(struct trial *trial, const struct execution *execution)
     call->argv = execution->argv;
     call->executable = execution->executable;
     add_reading(trial, execution->argv, execution->executable);
-    const char *called = words_base_name(execution->path);
-    if (strcmp(called, words_base_name(execution->argv[0])) != 0 &&
-        strcmp(called, words_base_name(execution->executable)) != 0)
+    const char *called = path_name(execution->path);
+    if (strcmp(called, path_name(execution->argv[0])) != 0 && strcmp(called, path_name(execution->executable)) != 0)
         add_reading(trial, execution->argv, execution->path);
     for (size_t i = 0; i < execution->successor_count; i++)
         add_reading(trial, execution->successors[i].argv, execution->successors[i].executable);

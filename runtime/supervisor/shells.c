@@ -1,6 +1,7 @@
 #include "supervisor/shells.h"
 
 #include "base/cleanup.h"
+#include "base/paths.h"
 #include "supervisor/words.h"
 
 #include <string.h>
@@ -36,7 +37,7 @@ static const struct shell {
 
 static const struct shell *find_shell(const char *path)
 {
-    const char *name = words_base_name(path);
+    const char *name = path_name(path);
     name += name[0] == '-';
 
     for (size_t i = 0; i < COUNT_OF(shells); i++) {
@@ -61,11 +62,11 @@ const char *const *shell_arguments(const char *executable, const char *const *ar
         return NULL;
     if (find_shell(executable))
         return argv;
-    if (!words_contain(WORDS("busybox", "toybox"), words_base_name(executable)))
+    if (!words_contain(WORDS("busybox", "toybox"), path_name(executable)))
         return NULL;
     if (find_shell(argv[0]))
         return argv;
-    bool names_applet = strcmp(words_base_name(argv[0]), words_base_name(executable)) == 0 && argv[1];
+    bool names_applet = strcmp(path_name(argv[0]), path_name(executable)) == 0 && argv[1];
     return names_applet && find_shell(argv[1]) ? argv + 1 : NULL;
 }
 

@@ -1,11 +1,11 @@
 #include "supervisor/supervisor.h"
 
 #include "base/display.h"
+#include "base/paths.h"
 #include "cli/cli.h"
 #include "supervisor/approvals.h"
 #include "supervisor/outbound.h"
 #include "supervisor/reload.h"
-#include "supervisor/words.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -118,7 +118,7 @@ static bool record(struct supervisor *supervisor, struct request *request, enum 
                                           .monitor = is_only_monitored(supervisor, request),
                                           .policy_hash = *request->policy_hash.hex ? request->policy_hash.hex : NULL,
                                           .approval = outcome,
-                                          .program = words_base_name(settings->agent_argv[0]),
+                                          .program = path_name(settings->agent_argv[0]),
                                       });
     if (!recorded && !supervisor->audit_failing)
         supervisor_say("%s; until that is fixed, commands %s", audit_error(settings->audit),

@@ -24,10 +24,4 @@ static inline bool words_contain(const char *const *words, const char *word)
     return false;
 }
 
-static inline const char *words_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 #endif

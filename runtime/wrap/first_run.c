@@ -1,6 +1,7 @@
 #include "wrap/first_run.h"
 
 #include "base/display.h"
+#include "base/paths.h"
 #include "base/places.h"
 #include "cli/cli.h"
 #include "policy/programs.h"
@@ -11,7 +12,7 @@
 bool first_run_propose(const char *root, const char *agent, bool yes)
 {
     AUTO_ARENA struct arena arena = {0};
-    const char *polc = program_beside(&arena, "polc"), *name = words_base_name(agent);
+    const char *polc = program_beside(&arena, "polc"), *name = path_name(agent);
     struct program_run propose = {.argv = WORDS(polc, "--init", "--dry-run", "--", name), .capture = true};
     if (!polc || !program_run(&arena, &propose))
         return false;

@@ -3,16 +3,17 @@
 #include "base/cleanup.h"
 #include "base/display.h"
 #include "base/files.h"
+#include "base/paths.h"
 #include "cli/cli.h"
 #include "policy/programs.h"
 #include "supervisor/shim_protocol.h"
-#include "supervisor/words.h"
 #include "system/process.h"
 #include "system/stamp.h"
 #include "system/temporary.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 /* Those that agents and scripts look for on PATH. The first that is there stands in for a $SHELL that is not. */
@@ -53,7 +54,7 @@ static bool may_run(const struct program_list *list, const char *path)
     struct polrt_entry entry;
     if (!list->policy)
         return true;
-    if (polrt_entry_find(list->policy, list->scratch, POLRT_BIN_ALLOWED, words_base_name(path), &entry) ||
+    if (polrt_entry_find(list->policy, list->scratch, POLRT_BIN_ALLOWED, path_name(path), &entry) ||
         polrt_entry_find(list->policy, list->scratch, POLRT_BIN_ALLOWED, path, &entry))
         return entry.list == POLRT_BIN_ALLOWED;
     return !(polrt_policy_features(list->policy) & POLRT_HAS_BIN_ALLOWED);
@@ -65,7 +66,7 @@ static bool fill_folder(struct arena *arena, const struct shims *shims, const ch
     LIST(const char *) strings = {0};
     LIST_PUSH(arena, &strings, shims->socket);
     for (size_t i = 0; i < shells->count; i++) {
-        const char *name = words_base_name(shells->paths[i]);
+        const char *name = path_name(shells->paths[i]);
         if (symlink(shims->program, arena_printf(arena, "%s/%s", folder, name)) != 0)
             return false;
         LIST_PUSH(arena, &strings, name);
@@ -88,7 +89,7 @@ static bool fill_folder(struct arena *arena, const struct shims *shims, const ch
 static const char *namesake(const struct shell_list *shells, const char *path)
 {
     for (size_t i = 0; i < shells->count; i++)
-        if (strcmp(words_base_name(shells->paths[i]), words_base_name(path)) == 0)
+        if (strcmp(path_name(shells->paths[i]), path_name(path)) == 0)
             return shells->paths[i];
     return NULL;
 }
@@ -112,13 +113,13 @@ static bool link_shells(struct arena *arena, const struct program_list *programs
         if (mkdir(own_folder, 0700) != 0 || !fill_folder(arena, shims, own_folder, &(struct shell_list){{own}, 1}))
             return false;
     }
-    shims->shell_variable = arena_printf(arena, "SHELL=%s/%s", own_folder, words_base_name(own));
+    shims->shell_variable = arena_printf(arena, "SHELL=%s/%s", own_folder, path_name(own));
     /* Claude Code prefers this to $SHELL. */
     const char *preferred = getenv("CLAUDE_CODE_SHELL");
     if (preferred && *preferred)
         shims->claude_variable =
             namesake(&on_path, preferred)
-                ? arena_printf(arena, "CLAUDE_CODE_SHELL=%s/%s", shims->folder, words_base_name(preferred))
+                ? arena_printf(arena, "CLAUDE_CODE_SHELL=%s/%s", shims->folder, path_name(preferred))
                 : arena_printf(arena, "CLAUDE_CODE_%s", shims->shell_variable);
     shims->folder_variable =
         arena_printf(arena, SHIM_FOLDER_VARIABLE "=%s", on_path.count ? shims->folder : own_folder);

@@ -1,6 +1,7 @@
 #include "wrap/launch.h"
 
 #include "base/display.h"
+#include "base/paths.h"
 #include "base/places.h"
 #include "cli/cli.h"
 #include "enforce/accepted.h"
@@ -254,7 +255,7 @@ static struct gate *open_gate(struct launch *launch, int listener)
                           (polrt_policy_features(launch->rules.project.policy) & POLRT_HAS_BIN);
     struct gate_settings settings = {
         .shim = shim,
-        .stage = arena_printf(&launch->arena, "%.*spolrt-stage", (int)(words_base_name(shim) - shim), shim),
+        .stage = arena_printf(&launch->arena, "%.*spolrt-stage", (int)(path_name(shim) - shim), shim),
         .refuses_program = lists_programs ? refuses_program : NULL,
         .context = launch,
     };
@@ -300,7 +301,7 @@ static int supervise(struct launch *launch, struct audit *audit)
     struct arena *arena = &launch->arena;
     const char *approvals = approvals_folder(arena);
     if (approvals)
-        launch->approval_socket = arena_printf(arena, "%s/%s", approvals, words_base_name(launch->shims.folder));
+        launch->approval_socket = arena_printf(arena, "%s/%s", approvals, path_name(launch->shims.folder));
 
     struct supervisor_settings settings = {
         .choice = launch->choice,
