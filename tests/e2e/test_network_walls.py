@@ -140,7 +140,7 @@ def test_a_fetch_rule_and_the_floor_hold(world):
     with inside(world) as box:
         assert box.get(f"http://good.test:{site.port}/").endswith("hello")
         assert "Reason: Not that one\n" in box.get(f"http://other.test:{site.port}/")
-    with inside(world, allowed=["*", GOOD]) as box:
+    with inside(world, "--yes", allowed=["*", GOOD]) as box:
         assert "add to " + str(world.config / "polc/policy.yml") in box.get(f"http://under_score.test:{site.port}/")
     assert site.connections == 1
 
@@ -193,7 +193,7 @@ def test_a_port_that_cannot_be_published_stops_the_launch(world, bwrap):
     taken = Server(echo).port
     for network, cause in [({"publish": [taken]}, "in use"), ({"publish": [3000], "allowed": ["localhost:3000"]}, "leads out")]:
         world.policy({"network": network})
-        result = bwrap.run("touch", "ran", status=125)
+        result = bwrap.run("touch", "ran", options=["--yes"], status=125)
         assert "cannot publish port" in result.stderr and cause in result.stderr
     assert not (world.project / "ran").exists() and not bwrap.leftovers()
 
@@ -270,6 +270,18 @@ def test_the_proxy_ends_with_polrt(world):
         wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", 3000)))
 
 
+@needs("curl")
+@on_island
+def test_keys_at_the_terminal_do_not_reach_the_proxy(world, bwrap):
+    site = Site(GOOD)
+    world.policy({"network": {"allowed": [GOOD]}})
+    line = f"trap 'curl -s {GOOD}:{site.port}; exit' INT; echo ready; while :; do read line; done"
+    terminal = world.terminal(*bwrap.command("sh", "-c", line))
+    terminal.expect("ready")
+    terminal.sendintr()
+    terminal.expect("hello.*1 connection, 0 refused")
+
+
 CLIENTS = {
     "curl": "curl -sf {url}",
     "wget": "wget -qO- {url}",
@@ -331,4 +343,4 @@ def test_what_is_not_enforced_is_said(world, bwrap):
     os.mkdir("/run/nscd")
     socket.socket(socket.AF_UNIX).bind("/run/nscd/socket")
     world.policy({"network": {"allowed": []}, "expose": {"read": ["/run/nscd"]}})
-    assert "/run/nscd/socket is a way round `network`" in bwrap.run("true", status=0).stderr
+    assert "/run/nscd/socket is a way round `network`" in bwrap.run("true", options=["--yes"], status=0).stderr
