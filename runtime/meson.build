@@ -22,6 +22,10 @@ if host_machine.system() == 'linux' and get_option('b_sanitize') == 'none'
   foreach name : ['jansson', 'pcre2-8', 'seccomp', 'sodium']
     linked_in += cc.find_library(name, static: true, required: get_option('static_libraries'))
   endforeach
+  linked_in += declare_dependency(
+    sources: files('cli/allocation.c'),
+    link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc',
+  )
 endif
 
 programs += {

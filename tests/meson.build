@@ -7,3 +7,8 @@ oracle = declare_dependency(sources: files('oracle.c', 'reference.c'), dependenc
 small_policies = declare_dependency(sources: files('small_policies.c'), dependencies: compiler)
 
 subdir('unit')
+
+# The end-to-end tests build their own copy. This one is for the compilers and linters to see.
+if host_machine.system() == 'linux'
+  static_library('fail-malloc', 'fail_malloc.c')
+endif
