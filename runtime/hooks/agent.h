@@ -84,6 +84,8 @@ struct hook_agent {
 
     /* Its folder: $folder_variable/variable_suffix, else ~/user_folder; in a project, project_folder. */
     const char *folder_variable, *variable_suffix, *user_folder, *project_folder;
+    /* Where its editor extension looks instead, and the agent too. Used if the extension has made their parent. */
+    const char *editor_user_folder, *editor_project_folder;
     struct hook_settings settings;
     struct hook_script scripts[2];
     const char *off_switch; /* keys in its settings.json that turn all hooks off, separated by dots */

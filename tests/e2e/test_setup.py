@@ -158,6 +158,17 @@ def test_the_users_own_scripts_are_kept(world):
     assert plugin.read_text() == "// mine\n"
 
 
+@pytest.mark.parametrize("scope", [[], ["--project"]], ids=["user", "project"])
+def test_clines_hook_goes_where_its_editor_extension_looks(world, scope):
+    folder = world.project / ".clinerules/hooks" if scope else world.home / "Documents/Cline/Hooks"
+    set_up(world, "cline", *scope)
+    folder.parent.mkdir(parents=True)
+    assert "already" in set_up(world, "cline", *scope).stdout
+    set_up(world, "cline", "--remove", *scope)
+    set_up(world, "cline", *scope)
+    assert sorted(path.name for path in folder.iterdir()) == ["PostToolUse", "PreToolUse"]
+
+
 def test_the_agents_own_variables_move_its_settings(world):
     world.env |= {"CLAUDE_CONFIG_DIR": f"{world.tmp}/a", "GEMINI_CLI_HOME": f"{world.tmp}/b"}
     files = [json.loads(set_up(world, agent, "--json").stdout)["files"] for agent in ("claude", "gemini")]

@@ -19,6 +19,12 @@ struct setup_site setup_site(struct arena *arena, const struct hook_agent *agent
         site.folder = path_child(arena, moved, agent->variable_suffix ? agent->variable_suffix : "");
     else if (home)
         site.folder = path_child(arena, home, agent->user_folder);
+
+    const char *base = root ? root : home, *editors = root ? agent->editor_project_folder : agent->editor_user_folder;
+    struct stat status;
+    if (base && editors && stat(path_parent(arena, path_child(arena, base, editors)), &status) == 0 &&
+        S_ISDIR(status.st_mode) && !scripts_inspect(&site).file)
+        site.folder = path_child(arena, base, editors);
     return site;
 }
 
