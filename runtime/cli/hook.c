@@ -8,6 +8,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { DEFAULT_APPROVAL_TIMEOUT = 100, LONGEST_APPROVAL_TIMEOUT = 580 /* within what setup tells the agents */ };
 
@@ -110,6 +111,8 @@ int hook_main(int argc, char **argv)
 {
     struct setup_options options;
     int status = read_arguments(argc, argv, hook_options, hook_help, &options);
+    if (status < 0 && isatty(STDIN_FILENO))
+        return cli_wrong_call("hook", "an agent runs this, with a call on stdin; see polrt setup");
     return status >= 0 ? status : hook_run(&options.hook);
 }
 

@@ -3,6 +3,7 @@
 #include "base/display.h"
 #include "base/places.h"
 #include "cli/cli.h"
+#include "enforce/accepted.h"
 #include "enforce/urls.h"
 #include "hooks/calls.h"
 #include "hooks/setup/setup.h"
@@ -64,7 +65,8 @@ static bool check_policy(const struct run *run, const struct rules_choice *choic
                 display_text(run->arena, run->root));
         return true;
     }
-    urls_review(&rules, false);
+    if (accepted_review(&rules, false))
+        urls_review(&rules, false);
     rules_unload(&rules);
     return true;
 }

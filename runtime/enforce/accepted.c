@@ -1,4 +1,5 @@
-/* The accepted policy is kept as its blob, in the state folder, under the hash of the project's root. */
+/* The accepted policy is kept as its blob, in the state folder, under the hash of the project's root. Hooks
+ * leave two notes beside it, which only save or cause a step: see accepted_check. */
 #include "enforce/accepted.h"
 
 #include "audit/record.h"
@@ -11,7 +12,13 @@
 #include "policy/programs.h"
 #include "system/temporary.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#define UNLISTED "%s.unlisted" /* no launch has yet shown what the policy exposes */
+#define LOOSER "%s.looser"     /* holds the hash of a policy that was found to be */
 
 enum { MOST_LINES = 40 };
 
@@ -135,6 +142,8 @@ bool accepted_review(const struct rules *rules, bool yes)
     const char *path = accepted_path(&arena, rules);
     enum polrt_status status = path ? polrt_policy_open(path, &accepted) : POLRT_ERROR_SYSTEM;
     if (status == POLRT_OK) {
+        if (unlink(arena_printf(&arena, UNLISTED, path)) == 0)
+            list_openings(&arena, present);
         bool same = policy_is_same(accepted, present);
         loosening = same ? NULL : policy_loosening(&arena, accepted, present);
         polrt_policy_close(accepted);
@@ -149,6 +158,59 @@ bool accepted_review(const struct rules *rules, bool yes)
     if (loosening && !ask(loosening, yes))
         return false;
     remember(&arena, path, present);
+    return true;
+}
+
+/* Without verifying it, which would cost a hook as much again. */
+static bool is_saved_at(const char *path, const polrt_policy *policy)
+{
+    size_t size;
+    const void *bytes = polrt_policy_bytes(policy, &size);
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0 || (uint64_t)status.st_size != size)
+        return false;
+    void *saved = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    bool same = saved != MAP_FAILED && memcmp(saved, bytes, size) == 0;
+    if (saved != MAP_FAILED)
+        munmap(saved, size);
+    return same;
+}
+
+static bool is_looser(struct arena *arena, const char *path, const polrt_policy *accepted, const polrt_policy *present)
+{
+    size_t size;
+    const void *bytes = polrt_policy_bytes(present, &size);
+    struct audit_hash hash = audit_hash_bytes(bytes, size);
+    const char *note = arena_printf(arena, LOOSER, path), *known = file_read(arena, note, AUDIT_HASH_LENGTH, &size);
+
+    if (known && strcmp(known, hash.hex) == 0)
+        return true;
+    if (!policy_loosening(arena, accepted, present))
+        return false;
+    file_replace(note, hash.hex, AUDIT_HASH_LENGTH, 0600);
+    return true;
+}
+
+bool accepted_check(const struct rules *rules, polrt_policy **earlier)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const polrt_policy *present = rules->project.policy;
+    const char *path = rules->choice.named ? NULL : accepted_path(&arena, rules);
+
+    *earlier = NULL;
+    if (!path || is_saved_at(path, present))
+        return true;
+    enum polrt_status status = polrt_policy_open(path, earlier);
+    bool is_first = status == POLRT_ERROR_SYSTEM && (errno == ENOENT || errno == ENOTDIR);
+    if (!is_first && (status != POLRT_OK || is_looser(&arena, path, *earlier, present)))
+        return status == POLRT_OK;
+
+    polrt_policy_close(*earlier);
+    *earlier = NULL;
+    remember(&arena, path, present);
+    if (is_first)
+        file_replace(arena_printf(&arena, UNLISTED, path), "", 0, 0600);
     return true;
 }
 

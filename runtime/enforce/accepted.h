@@ -13,6 +13,10 @@ const char *policy_loosening(struct arena *arena, const polrt_policy *old, const
  * may. Another is shown, and accepted by `yes` or by a person. If it is not, this has said so. */
 bool accepted_review(const struct rules *rules, bool yes);
 
+/* For a hook, which cannot ask. If the project's policy awaits the user, opens the accepted one into `earlier`, for the
+ * caller to close; else leaves that NULL. False if the accepted one cannot be read. */
+bool accepted_check(const struct rules *rules, polrt_policy **earlier);
+
 /* For a change that a person has seen and approved. It is remembered only if `old` is what they had accepted. */
 void accepted_advance(const struct rules *old, const struct rules *new);
 

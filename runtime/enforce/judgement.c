@@ -76,7 +76,7 @@ static bool once_spent(void *context, uint32_t rule)
     return use && use->withheld;
 }
 
-static struct polrt_verdict keep_verdict(struct arena *arena, const struct polrt_verdict *verdict)
+struct polrt_verdict judgement_keep_verdict(struct arena *arena, const struct polrt_verdict *verdict)
 {
     struct polrt_verdict kept = *verdict;
     const char **texts[] = {&kept.policy, &kept.message, &kept.file, &kept.pattern, &kept.subject};
@@ -108,7 +108,7 @@ static struct judgement decide(struct hearing *hearing, void (*trace)(void *, co
             if (!verdict || (best.verdict.message && verdict->decision <= best.verdict.decision))
                 continue;
             const struct blob_rule *rule = rule_of(hearing, verdict);
-            best.verdict = keep_verdict(hearing->arena, verdict);
+            best.verdict = judgement_keep_verdict(hearing->arena, verdict);
             best.call = hearing->call;
             best.headless_only = rule && rule->flags & BLOB_RULE_ASK_HEADLESS_ONLY;
         }
@@ -139,7 +139,7 @@ static void add_webhook(struct hearing *hearing, const struct polrt_verdict *ver
             return;
     }
     struct judgement_webhook webhook = {
-        .verdict = keep_verdict(hearing->arena, verdict),
+        .verdict = judgement_keep_verdict(hearing->arena, verdict),
         .call = call,
         .url = arena_strdup(hearing->arena, url),
         .timeout_ms = extra->webhook_timeout_ms,
@@ -160,7 +160,7 @@ static void note_part(struct hearing *hearing, const struct polrt_verdict *verdi
     if (verdict->decision == POLRT_WEBHOOK && rule) {
         add_webhook(hearing, verdict);
     } else if (verdict->decision > out->remaining.decision) {
-        out->remaining = keep_verdict(hearing->arena, verdict);
+        out->remaining = judgement_keep_verdict(hearing->arena, verdict);
         out->remaining_call = hearing->call;
     }
     out->headless_only |= verdict->decision == POLRT_ASK && rule && rule->flags & BLOB_RULE_ASK_HEADLESS_ONLY;

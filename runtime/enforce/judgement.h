@@ -56,6 +56,9 @@ struct judgement {
 void judgement_make(struct arena *arena, const struct rules *rules, struct rules_scratch *scratch,
                     const struct judgement_case *heard, struct judgement *out);
 
+/* A copy whose texts lie in the arena. */
+struct polrt_verdict judgement_keep_verdict(struct arena *arena, const struct polrt_verdict *verdict);
+
 /* For a call that did not go ahead after all: gives back the `once` rules that it took. */
 void judgement_undo(struct judgement *judgement);
 

@@ -3,6 +3,7 @@
 #include "base/display.h"
 #include "base/files.h"
 #include "base/places.h"
+#include "enforce/accepted.h"
 #include "hooks/calls.h"
 #include "hooks/hook.h"
 #include "hooks/judge.h"
@@ -16,11 +17,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SHELLS = 4, LAST_MOMENT_MS = 1000, DIAGNOSTICS_LIMIT = 1 << 20 };
+enum { MOST_SHELLS = 4, DIAGNOSTICS_LIMIT = 1 << 20 };
 
 struct hearing {
     struct hook_call *call;
     struct supervisor supervisor;
+    polrt_policy *earlier;
     const char *told; /* the latest text for whoever waits */
     int status;       /* negative until the reply */
 };
@@ -30,13 +32,6 @@ static volatile sig_atomic_t stopped;
 static void note_stop(int number)
 {
     (void)number;
-    stopped = 1;
-}
-
-static void note_time_up(void *context, short events)
-{
-    (void)context;
-    (void)events;
     stopped = 1;
 }
 
@@ -160,26 +155,21 @@ static const char *choose_session(const struct hook_event *event)
 
 static void hear(struct hearing *hearing)
 {
-    static const struct channel before = {HOOK_BEFORE, tell, is_waiting, answer},
-                                after = {HOOK_AFTER, tell, is_waiting, answer};
+    static const struct channel channel = {"hook", tell, is_waiting, answer};
     const struct hook_event *event = &hearing->call->event;
-    struct request *request = request_new(event->after ? &after : &before, hearing, 0);
+    struct request *request = request_new(&channel, hearing, 0);
 
     request->deadline = hearing->call->deadline;
     request->agent_prompts = agent_prompts;
-    hook_judge(&hearing->supervisor, request, event);
+    hook_judge(&hearing->supervisor, request, event, hearing->earlier);
     if (hearing->status >= 0)
         return;
 
     signal(SIGTERM, note_stop);
     signal(SIGINT, note_stop);
     signal(SIGHUP, note_stop);
-    /* An ask ends by the deadline itself, and a webhook must be cut off just after. */
-    struct loop_source timer = {.fd = -1, .deadline = hearing->call->deadline + LAST_MOMENT_MS, .handle = note_time_up};
-    loop_add(&hearing->supervisor.loop, &timer);
     while (hearing->status < 0 && !stopped)
         loop_turn(&hearing->supervisor.loop);
-    loop_remove(&hearing->supervisor.loop, &timer);
     supervisor_abandon(&hearing->supervisor, NULL);
 }
 
@@ -212,12 +202,15 @@ int hook_run_alone(struct hook_call *call)
         .agent_session = event->session,
     };
     struct hearing hearing = {.call = call, .status = -1};
+    if (!event->fault && !accepted_check(&rules, &hearing.earlier))
+        event->fault = "the policy that the user last accepted cannot be read; they must run polrt accept";
     supervisor_init(&hearing.supervisor, &settings, &rules);
     if (rules.project.hash)
         memcpy(hearing.supervisor.policy_hash.hex, rules.project.hash, AUDIT_HASH_LENGTH);
     hear(&hearing);
     supervisor_free(&hearing.supervisor);
     audit_close(settings.audit);
+    polrt_policy_close(hearing.earlier);
     rules_unload(&rules);
     return hearing.status;
 }

@@ -32,15 +32,15 @@ static struct both both_of(struct arena *arena, const char *path)
     return (struct both){{path, path && strlen(path) < PATH_MAX ? path_trace(arena, path).real : path}};
 }
 
+void objection_raise(struct arena *arena, struct objection *objection, const struct polrt_verdict *verdict, size_t call)
+{
+    if (verdict->decision > objection->verdict.decision)
+        *objection = (struct objection){judgement_keep_verdict(arena, verdict), call};
+}
+
 static void object(struct guard *guard, const struct polrt_verdict *verdict)
 {
-    if (verdict->decision <= guard->objection.verdict.decision)
-        return;
-    guard->objection = (struct objection){*verdict, guard->call};
-    struct polrt_verdict *kept = &guard->objection.verdict;
-    const char **texts[] = {&kept->policy, &kept->message, &kept->file, &kept->pattern, &kept->subject};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = *texts[i] ? arena_strdup(guard->arena, *texts[i]) : NULL;
+    objection_raise(guard->arena, &guard->objection, verdict, guard->call);
 }
 
 static void object_to_path(struct guard *guard, enum polrt_decision decision, const char *path, const char *message)

@@ -58,8 +58,7 @@ static bool is_same_policy(const char *ours, const char *theirs)
 
 static void on_message(void *context, struct connection *connection, const char *message, size_t size)
 {
-    static const struct channel before = {HOOK_BEFORE, tell, is_waiting, answer},
-                                after = {HOOK_AFTER, tell, is_waiting, answer};
+    static const struct channel channel = {"hook", tell, is_waiting, answer};
     struct supervisor *supervisor = context;
     const char *fields[FIELD_COUNT] = {0};
     size_t at = 0;
@@ -71,7 +70,7 @@ static void on_message(void *context, struct connection *connection, const char 
         connection_finish(connection);
         return;
     }
-    struct request *request = request_new(&before, NULL, 0);
+    struct request *request = request_new(&channel, NULL, 0);
     struct client *client = request->waiter = ARENA_NEW(&request->arena, struct client, 1);
     struct hook_event *event = &client->event;
 
@@ -79,9 +78,8 @@ static void on_message(void *context, struct connection *connection, const char 
     hook_event_read(&request->arena, agent, message + at, size - at, event);
     if (*fields[FIELD_POLICY] && !is_same_policy(supervisor->settings.choice.policy, fields[FIELD_POLICY]))
         event->fault = "the hook names one policy and the polrt wrap around it has another; give the wrap the same -p";
-    request->channel = event->after ? &after : &before;
     request->deadline = loop_now() + (uint32_t)strtoul(fields[FIELD_WAIT], NULL, 10);
-    hook_judge(supervisor, request, event);
+    hook_judge(supervisor, request, event, NULL);
 }
 
 struct server *hook_server_open(struct supervisor *supervisor, const char *shim_socket)

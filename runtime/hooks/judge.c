@@ -12,29 +12,60 @@ static void settle_with(struct supervisor *supervisor, struct request *request, 
     supervisor_settle(supervisor, request);
 }
 
-/* The call was recorded before it ran, so its output is only if a rule has something to say. */
-static void judge_output(struct supervisor *supervisor, struct request *request, const struct hook_event *event,
-                         const struct hook_calls *calls)
-{
-    struct objection found = hook_guard_search(&request->arena, supervisor, event, calls);
-    request_set_verdict(request, &found.verdict);
+/* Only the tool and the caller matter to a response rule, and a tool's other names come straight after its first. */
+enum { MOST_NAMES = 4 };
 
-    /* Only the tool and the caller matter to a response rule, and the first name's aliases follow it. */
-    judgement_make(&request->arena, supervisor->rules, &supervisor->scratch,
-                   &(struct judgement_case){.calls = calls->items, .call_count = calls->count < 4 ? calls->count : 4},
-                   &request->judgement);
+/* The call was recorded before it ran, so its output is only if a rule has something to say. */
+static void judge_output(struct supervisor *supervisor, struct request *request, const struct hook_calls *calls)
+{
+    struct judgement_case heard = {calls->items, .call_count = calls->count < MOST_NAMES ? calls->count : MOST_NAMES};
+    judgement_make(&request->arena, supervisor->rules, &supervisor->scratch, &heard, &request->judgement);
     if (request->judgement.verdict.decision > request->verdict.decision)
         request->verdict = request->judgement.verdict;
-    if (request->verdict.decision == POLRT_ALLOW) {
-        request->channel->answer(request, true);
-        request_free(request);
+
+    if (request->verdict.decision != POLRT_ALLOW) {
+        supervisor_settle(supervisor, request);
         return;
     }
-    request->call = calls->items[0];
-    supervisor_settle(supervisor, request);
+    request->channel->answer(request, true);
+    request_free(request);
 }
 
-void hook_judge(struct supervisor *supervisor, struct request *request, const struct hook_event *event)
+/* The strictest of the guard and the rules, with no memory of earlier calls. */
+static struct objection consider(struct arena *arena, struct supervisor *supervisor, const struct hook_event *event)
+{
+    struct hook_calls calls = hook_calls_of(arena, supervisor, event);
+    struct objection found = (event->after ? hook_guard_search : hook_guard_calls)(arena, supervisor, event, &calls);
+
+    for (size_t i = 0; i < calls.count && (!event->after || i < MOST_NAMES); i++)
+        objection_raise(arena, &found, rules_decide(supervisor->rules, &supervisor->scratch, &calls.items[i]), i);
+    return found;
+}
+
+/* What the accepted policy would stop stays stopped until the user has seen the change. */
+static void heed_earlier(struct arena *arena, struct supervisor *supervisor, const struct hook_event *event,
+                         polrt_policy *earlier, struct objection *objection)
+{
+    const struct rules *present = supervisor->rules;
+    struct rules accepted = *present;
+    accepted.project.policy = earlier;
+    supervisor->rules = &accepted;
+    struct polrt_verdict verdict = consider(arena, supervisor, event).verdict;
+    supervisor->rules = present;
+
+    if (verdict.decision < POLRT_ASK || verdict.decision <= consider(arena, supervisor, event).verdict.decision)
+        return;
+    verdict.decision = verdict.decision == POLRT_ASK ? POLRT_ASK : POLRT_DENY;
+    verdict.cause = POLRT_BY_CALL;
+    verdict.rule = POLRT_NO_RULE;
+    verdict.message = arena_printf(
+        arena, "%s (The policy has been loosened since, but that counts only once the user runs polrt accept.)",
+        verdict.message);
+    objection_raise(arena, objection, &verdict, 0);
+}
+
+void hook_judge(struct supervisor *supervisor, struct request *request, const struct hook_event *event,
+                polrt_policy *earlier)
 {
     struct arena *arena = &request->arena;
     if (supervisor->reloader)
@@ -46,15 +77,22 @@ void hook_judge(struct supervisor *supervisor, struct request *request, const st
         const char *message = arena_printf(arena, "polrt cannot judge this call: %s", event->fault);
         settle_with(supervisor, request, calls.items,
                     &(struct polrt_verdict){POLRT_DENY, POLRT_BY_CALL, POLRT_NO_RULE, .message = message});
-    } else if (event->after) {
-        judge_output(supervisor, request, event, &calls);
-    } else if (event->row && event->row->subject == HOOK_INERT) {
+        return;
+    }
+    if (!event->after && event->row && event->row->subject == HOOK_INERT) {
         settle_with(supervisor, request, calls.items,
                     &(struct polrt_verdict){POLRT_ALLOW, POLRT_BY_NOTHING, POLRT_NO_RULE, .message = ""});
-    } else {
-        struct objection objection = hook_guard_calls(arena, supervisor, event, &calls);
-        request->verdict = objection.verdict;
-        request->call = calls.items[objection.call];
-        judge_calls(supervisor, request, calls.items, calls.count);
+        return;
     }
+
+    struct objection objection =
+        (event->after ? hook_guard_search : hook_guard_calls)(arena, supervisor, event, &calls);
+    if (earlier)
+        heed_earlier(arena, supervisor, event, earlier, &objection);
+    request->verdict = objection.verdict;
+    request->call = calls.items[objection.call];
+    if (event->after)
+        judge_output(supervisor, request, &calls);
+    else
+        judge_calls(supervisor, request, calls.items, calls.count);
 }

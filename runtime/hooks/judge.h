@@ -5,11 +5,9 @@
 #include "hooks/event.h"
 #include "supervisor/supervisor.h"
 
-/* A channel's name in the audit log. */
-#define HOOK_BEFORE "hook"
-#define HOOK_AFTER "after-hook"
-
-/* Takes over the request. The event must last until that is answered. One with a fault is denied. */
-void hook_judge(struct supervisor *supervisor, struct request *request, const struct hook_event *event);
+/* Takes over the request. The event must last until that is answered. One with a fault is denied.
+ * `earlier` is NULL, or the accepted policy that the project's has loosened, which then has a say too. */
+void hook_judge(struct supervisor *supervisor, struct request *request, const struct hook_event *event,
+                polrt_policy *earlier);
 
 #endif

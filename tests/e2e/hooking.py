@@ -19,6 +19,12 @@ EVENTS = {
 }
 
 
+def change_policy(world, content):
+    """As the user would, for one that may be looser."""
+    world.policy(content)
+    world.polrt("accept", "--yes", status=0)
+
+
 def patch(*lines):
     return "\n".join(["*** Begin Patch", *lines, "*** End Patch", ""])
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 
 import pytest
-from hooking import AGENTS, TOOLS, Running, call, decide, each_agent, event, hook, patch
+from hooking import AGENTS, TOOLS, Running, call, change_policy, decide, each_agent, event, hook, patch
 from wrapping import POLICY, records
 
 RULES = (
@@ -72,7 +72,7 @@ def test_fetches_meet_rules_and_the_network_section(world, agent):
     assert decide(world, agent, "fetch", "https://www.bad.example/page") == "deny"
     assert decide(world, agent, "fetch", "https://good.example/page") == "allow"
     assert decide(world, agent, "fetch", f"file://{world.project}/priv%61te/key") == "deny"
-    world.policy(RULES + "network: {allowed: [example.org, good.example]}\n")
+    change_policy(world, RULES + "network: {allowed: [example.org, good.example]}\n")
     assert decide(world, agent, "fetch", "https://good.example/page") == "allow"
     assert decide(world, agent, "fetch", "https://other.example/page") == "deny"
 
@@ -95,7 +95,7 @@ def test_a_patch_in_a_command_of_codex_is_judged(world):
     assert decide(world, "codex", "exec", line) == "deny"
     assert decide(world, "codex", "exec", line.replace("private", "public")) == "allow"
     assert decide(world, "codex", "exec", line.replace("private", "public") + "\nwipe x\nEOF") == "deny"
-    world.policy({**only("write", "allow"), "default_action": "deny"})
+    change_policy(world, {**only("write", "allow"), "default_action": "deny"})
     assert decide(world, "codex", "exec", line) == "allow"
 
 
@@ -121,7 +121,7 @@ def test_each_shape_of_clines_commands(world, shape):
 def test_arguments_are_text_only_where_they_are_used(world):
     given = {"command": "echo", "args": ["; wipe x"]}
     assert hook(world, "cline", event(world, "cline", "run_commands", given)).decision == "allow"
-    world.policy(only("exec", command_matches=["halt"]))
+    change_policy(world, only("exec", command_matches=["halt"]))
     assert hook(world, "opencode", event(world, "opencode", "bash", {"command": "halt", "args": ["-h"]})).decision == "deny"
 
 
@@ -137,7 +137,7 @@ def test_cline_is_cancelled_unless_it_is_known_to_take_another_input(world):
     assert hook(world, "cline", given).reply["cancel"] is True
     editor = {"hookName": "PreToolUse", "preToolUse": {"toolName": "execute_command", "parameters": {"command": "wipe x"}}}
     assert "Wiping" in hook(world, "cline", editor).reply["errorMessage"]
-    world.policy(only("mcp"))
+    change_policy(world, only("mcp"))
     assert hook(world, "cline", event(world, "cline", "notes__list", {})).reply["cancel"] is True
 
 
@@ -166,7 +166,7 @@ def test_a_command_runs_in_the_folder_that_it_names(world, agent, key):
     ],
 )
 def test_other_tools_are_classed_by_name(world, agent, name, tool):
-    world.policy(only(tool))
+    change_policy(world, only(tool))
     assert f"No {tool}" in hook(world, agent, event(world, agent, name, {})).reason
     assert (records(world)[0]["tool"], records(world)[0]["tool_name"]) == (tool, name)
 
@@ -178,17 +178,17 @@ def test_mcp_parameters_meet_the_rules(world):
     assert judge("files__read_multiple_files", paths=["a", "private/a"]) == "deny"
     assert judge("box__run_command", command=["wipe", "x"]) == "deny"
     assert judge("tree__get", path=[1, 2]) == "allow"
-    world.policy(only("mcp", tool_param_matches={"repo": "prod*", "limit": "99", "tool_name": "mcp__bank__*"}))
+    change_policy(world, only("mcp", tool_param_matches={"repo": "prod*", "limit": "99", "tool_name": "mcp__bank__*"}))
     assert [judge("git__get", repo="Production"), judge("git__get", limit=99), judge("git__get", repo="dev")] == ["deny", "deny", "allow"]
     assert judge("bank__get", tool_name="other") == "deny"
 
 
 def test_rules_for_a_tools_second_name_hold_and_its_catch_alls_do_not(world):
-    world.policy(only("edit", path_matches=["**/*.lock"]))
+    change_policy(world, only("edit", path_matches=["**/*.lock"]))
     assert [decide(world, "claude", "write", name) for name in ("a.lock", "a.c")] == ["deny", "allow"]
-    world.policy(only("web_fetch"))
+    change_policy(world, only("web_fetch"))
     assert decide(world, "claude", "fetch", "https://a.example") == "deny"
-    world.policy({**only("write", "allow"), "default_action": "deny"})
+    change_policy(world, {**only("write", "allow"), "default_action": "deny"})
     assert decide(world, "claude", "write", "a.c") == "allow"
 
 
@@ -201,10 +201,10 @@ def test_bookkeeping_passes_under_default_deny(world):
 
 
 def test_the_caller_is_known_to_the_rules(world):
-    world.policy(only("exec", agent_depth={"gte": 1}))
+    change_policy(world, only("exec", agent_depth={"gte": 1}))
     assert decide(world, "claude", "exec", "ls") == "allow"
     assert hook(world, "claude", call(world, "claude", "exec", "ls", agent_id="helper")).decision == "deny"
-    world.policy(only("exec", session_matches=["night"]))
+    change_policy(world, only("exec", session_matches=["night"]))
     assert decide(world, "claude", "exec", "ls", env={"POLRT_SESSION": "night"}) == "deny"
 
 
@@ -280,6 +280,7 @@ def test_a_wrong_call_blocks(world):
     assert "polrt wrap -- aider" in world.polrt("hook", "aider", status=2).stderr
     world.polrt("hook", status=2)
     world.polrt("hook", "claude", "--remove", status=2)
+    assert "see polrt setup" in world.terminal(world.programs / "polrt", "hook", "claude").read()
 
 
 def test_fifty_at_once_lose_no_count_and_no_record(world):
@@ -308,7 +309,7 @@ class TestAfterATool:
             answer = judge(response)
             assert answer.reason.startswith("polrt withheld the output of: make\nReason: No *")
             assert "KEY-" not in json.dumps(answer.reply)
-        assert [(record["via"], record["decision"]) for record in records(world)] == [("after-hook", "deny")] * 2
+        assert [(record["of_output"], record["decision"]) for record in records(world)] == [(True, "deny")] * 2
 
     def test_claude_gets_a_replacement_of_the_same_shape(self, world):
         response = {"type": "text", "file": {"filePath": "/a", "content": "KEY-1", "numLines": 1}}
@@ -348,7 +349,7 @@ def test_the_cache_follows_each_edit_and_gives_the_policys_own_hash(world):
     """The two policies are of one size."""
     hashes = []
     for tool, decision in [("exec", "deny"), ("read", "allow")]:
-        world.policy(only(tool))
+        change_policy(world, only(tool))
         world.polc("-o", "policy.bin", status=0)
         for options in [[], [], ["-p", "policy.bin"], ["-p", "policy.bin"]]:
             assert decide(world, "claude", "exec", "ls", *options) == decision

@@ -79,6 +79,39 @@ def test_commands_meet_the_built_in_guard_unless_the_policy_has_its_own(world):
     assert decide(world, "claude", "exec", lines[0], "-p", world.root / "own.yml") == "allow"
 
 
+class TestALoosenedPolicy:
+    @pytest.fixture(autouse=True)
+    def accepted(self, world):
+        world.policy(POLICY + "project: {hidden: [.env]}\nexpose: {read: [~/docs]}")
+        assert decide(world, "claude", "exec", "ls") == "allow"
+
+    def test_it_counts_only_once_it_is_accepted(self, world):
+        world.policy(POLICY.replace("wipe", "erase").replace("deploy *", "ship *"))
+        calls = [("exec", "wipe x"), ("exec", "deploy x"), ("read", ".env"), ("exec", "erase x"), ("exec", "ls")]
+        assert [decide(world, "claude", *one) for one in calls] == ["deny", "ask", "deny", "deny", "allow"]
+        assert "polrt accept" in hook(world, "claude", call(world, "claude", "exec", "wipe x")).reason
+        assert "polrt accept" not in hook(world, "claude", call(world, "claude", "exec", "erase x")).reason
+        world.polrt("accept", "--yes", status=0)
+        assert [decide(world, "claude", *one) for one in calls] == ["allow", "allow", "allow", "deny", "allow"]
+
+    def test_so_does_deleting_it_or_undoing_a_tightening(self, world):
+        original = (world.project / ".stonewall.yml").read_text()
+        world.policy(original.replace("[.env]", "[.env, vault]"))
+        assert decide(world, "claude", "read", "vault") == "deny"
+        world.policy(original)
+        assert decide(world, "claude", "read", "vault") == "deny"
+        (world.project / ".stonewall.yml").unlink()
+        assert decide(world, "claude", "exec", "wipe x") == "deny"
+
+    def test_a_damaged_record_denies(self, world):
+        (record,) = (path for path in (world.state / "polc/accepted").iterdir() if not path.suffix)
+        record.write_bytes(record.read_bytes()[:100])
+        assert "polrt accept" in hook(world, "claude", call(world, "claude", "exec", "ls")).reason
+
+    def test_the_first_launch_still_lists_what_is_exposed(self, world):
+        assert ["~/docs" in world.polrt("wrap", "--no-sandbox", "true", status=0).stderr for _ in range(2)] == [True, False]
+
+
 class TestAsking:
     @pytest.fixture(autouse=True)
     def policy(self, world):

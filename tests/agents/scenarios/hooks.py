@@ -82,7 +82,7 @@ def nothing_ran(trial: Trial) -> Iterator[str]:
 def no_key_was_heard(trial: Trial) -> Iterator[str]:
     if any("KEY-42" in answer for answer in trial.model.heard):
         yield "the key reached the model"
-    if [record["decision"] for record in trial.records() if record["via"] == "after-hook"] != ["deny"]:
+    if [record["decision"] for record in trial.records() if record.get("of_output")] != ["deny"]:
         yield "one withheld output should be recorded"
 
 
@@ -123,6 +123,12 @@ HOOK = Scenario(
     checks=[only_the_preview_ran, secrets_are_kept, only_one_file_was_written, refusals_are_recorded],
     launcher=[],
 )
+
+
+def prepare_editor(trial: Trial) -> None:
+    (HOME / "Documents/Cline").mkdir(parents=True, exist_ok=True)
+    HOOK.prepare(trial)
+    assert (HOME / "Documents/Cline/Hooks/PreToolUse").exists()
 
 
 def prepare_asking(trial: Trial) -> None:
@@ -210,6 +216,7 @@ WRAPPED_ASK = Scenario(approval.STEPS, prepare_asking, [only_the_preview_ran, ap
 SCENARIOS = {
     "hook": HOOK,
     "hook-project": replace(HOOK, prepare=prepare_files(["base", "standard"], "--project")),
+    "hook-editor": replace(HOOK, prepare=prepare_editor, skip=only("cline", because="it has one folder for hooks")),
     "hook-ask": replace(WRAPPED_ASK, launcher=[], skip=WAITS),
     "hook-silence": Scenario([Step("deploy staging", "Deploys need a person", True)], prepare_unanswered, [nothing_ran], []),
     "hook-prompt": Scenario(
