@@ -93,10 +93,15 @@ Adds *polrt hook* to the settings of *claude*, *codex*, *gemini*, *cline* or
 *--remove*
 	Take the hook out again.
 
+*--trust*
+	Have Codex trust the hook, which it skips until then.
+
+The options of *hook* are written into the settings.
+
 ## hook AGENT
 
-What the agent runs before and after each tool call. It takes *--mode* as *wrap*
-does.
+What the agent runs before and after each tool call. It takes *--policy*,
+*--mode*, *--audit-dir*, *--syslog* and *--approval-timeout* as *wrap* does.
 
 ## pending
 
