@@ -1,5 +1,7 @@
 #include "engine.h"
 
+#include <stdlib.h>
+
 static bool is_for_commands(const polrt_policy *policy, const struct blob_pattern *pattern)
 {
     if (pattern->field != BLOB_COMMAND_MATCHES && pattern->field != BLOB_COMMAND_CONTAINS &&
@@ -25,6 +27,15 @@ void engine_close(struct engine *engine)
 {
     polrt_scratch_free(engine->scratch);
     polrt_policy_close(engine->policy);
+}
+
+struct polrt_call engine_exec_call(const struct engine *engine)
+{
+    return (struct polrt_call){.size = sizeof(struct polrt_call),
+                               .tool = "exec",
+                               .cwd = engine->bench->project,
+                               .project_root = engine->bench->project,
+                               .home = getenv("HOME")};
 }
 
 const char *engine_pace(const struct engine *engine, double seconds)

@@ -17,6 +17,9 @@ struct engine engine_open(const struct bench *bench);
 void engine_close(struct engine *engine);
 #define AUTO_ENGINE __attribute__((cleanup(engine_close)))
 
+/* A call from the project, which lacks only its command. */
+struct polrt_call engine_exec_call(const struct engine *engine);
+
 /* Such as "0.25 µs a command", from the time of one pass over them all. */
 const char *engine_pace(const struct engine *engine, double seconds);
 

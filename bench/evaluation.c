@@ -4,7 +4,6 @@
 
 #include <fnmatch.h>
 #include <pcre2.h>
-#include <stdlib.h>
 
 enum { LATENCY_PASSES = 5 };
 
@@ -58,19 +57,10 @@ static size_t add_conditions_to_loop(struct loop *loop, const polrt_policy *poli
     return count;
 }
 
-static struct polrt_call exec_call(const struct bench *bench)
-{
-    return (struct polrt_call){.size = sizeof(struct polrt_call),
-                               .tool = "exec",
-                               .cwd = bench->project,
-                               .project_root = bench->project,
-                               .home = getenv("HOME")};
-}
-
 static void run_engine(void *context)
 {
     struct engine *engine = context;
-    struct polrt_call call = exec_call(engine->bench);
+    struct polrt_call call = engine_exec_call(engine);
 
     engine->hits = 0;
     for (size_t i = 0; i < engine->bench->commands.count; i++) {
@@ -87,7 +77,7 @@ static void report_latency(const struct engine *engine)
     size_t count = bench->commands.count;
     double *samples = arena_alloc(bench->arena, count * LATENCY_PASSES, sizeof *samples);
     double *times = ARENA_NEW(bench->arena, double, count);
-    struct polrt_call call = exec_call(bench);
+    struct polrt_call call = engine_exec_call(engine);
 
     for (size_t pass = 0; pass < LATENCY_PASSES; pass++) {
         for (size_t i = 0; i < count; i++) {

@@ -21,6 +21,7 @@ static const struct topic {
     {"evaluation", bench_evaluation, false},
     {"matcher", bench_matcher, false},
     {"scaling", bench_scaling, false},
+    {"growth", bench_growth, false},
     {"check", bench_check, false},
     {"shim", bench_shim, false},
     {"keys", bench_keys, false},

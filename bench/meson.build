@@ -2,6 +2,7 @@ bench_topics = files(
   'audit.c',
   'check.c',
   'evaluation.c',
+  'growth.c',
   'hook.c',
   'matcher.c',
   'network.c',

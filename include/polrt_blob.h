@@ -11,7 +11,7 @@
 
 #define BLOB_MAGIC "\x89POLC\r\n\x1a"
 #define BLOB_VERSION 1U
-#define BLOB_MAX_PATTERNS 2000000U
+#define BLOB_MAX_PATTERNS 500000U
 #define BLOB_MAX_CONDITION_DEPTH 8U
 
 /* An offset into BLOB_STRINGS, where it ends in NUL. 0 is the empty string, and stands for "absent". */

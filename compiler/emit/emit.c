@@ -106,11 +106,11 @@ const void *emit_blob(struct arena *arena, struct diag *diag, const struct docum
     LIST_PUSH(arena, &tables.strings, '\0');
     LIST_PUSH(arena, &tables.extras, (struct blob_extra){0});
     emit_settings(&tables, document);
-    for (size_t i = 0; i < document->policies.count; i++)
+    for (size_t i = 0; i < document->policies.count && !tables_are_full(&tables); i++)
         emit_policy(&tables, &document->policies.items[i]);
 
     tables.header.entries.first = (uint32_t)tables.patterns.count;
-    for (size_t i = 0; i < document->entries.count; i++)
+    for (size_t i = 0; i < document->entries.count && !tables_are_full(&tables); i++)
         emit_entry(&tables, &document->entries.items[i]);
     tables.header.entries.count = (uint32_t)tables.patterns.count - tables.header.entries.first;
 

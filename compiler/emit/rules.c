@@ -108,7 +108,7 @@ static void emit_when(struct tables *tables, const struct when *when, struct blo
     bool stops = action_stops(rule->action);
 
     for (enum when_list list = 0; list < WHEN_LIST_COUNT; list++) {
-        for (size_t i = 0; i < when->lists[list].count; i++) {
+        for (size_t i = 0; i < when->lists[list].count && !tables_are_full(tables); i++) {
             struct item item = when->lists[list].items[i];
             struct blob_pattern pattern = {.field = (uint8_t)list, .owner = owner};
             struct text text = read_listed(&pattern, text_of(item.text), stops);

@@ -47,6 +47,12 @@ struct tables {
     polrt_scratch *scratch; /* for what the engine can tell about a pattern */
 };
 
+/* That has been reported, and going on would only use up memory. */
+static inline bool tables_are_full(const struct tables *tables)
+{
+    return tables->patterns.count > BLOB_MAX_PATTERNS;
+}
+
 /* Each string is stored once. */
 blob_string tables_text(struct tables *tables, struct text text);
 blob_string tables_string(struct tables *tables, const char *string);

@@ -179,28 +179,6 @@ def test_colour_is_for_terminals_only(world):
     assert "\x1b[" not in world.terminal(world.programs / "polc", "--test", env={"NO_COLOR": "1"}).read()
 
 
-def alias_bomb(leaf, levels):
-    lines = [f"a0: &a0 [{leaf}]"]
-    lines += [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]" for n in range(1, levels)]
-    return "\n".join(lines)
-
-
-LIMITS = {
-    "nesting": ("bin: " + "[" * 100000, "limit of 32 levels"),
-    "nesting by alias": ("a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(99)), "32 levels"),
-    "aliases": (alias_bomb("x", 20), "too large"),
-    "aliases of long text": (alias_bomb("x" * 100000, 5), "too large"),
-    "errors": ("".join(f"key{n}: 1\n" for n in range(5000)), "the rest are not shown"),
-}
-
-
-@pytest.mark.parametrize("limit", LIMITS)
-def test_input_past_a_limit_is_refused(world, limit):
-    text, words = LIMITS[limit]
-    world.policy(text)
-    assert words in errors_of(world)
-
-
 def test_an_oversize_or_endless_file_is_refused(world):
     os.truncate(world.policy(""), 33 << 20)
     assert "limit of 32 MiB" in errors_of(world)

@@ -64,7 +64,7 @@ static size_t find_close(polrt_scratch *scratch, struct stretch stretch, size_t 
     *has_comma = false;
     for (size_t i = open; i < stretch.count; i++) {
         char mark = *stretch.marks[i];
-        scratch_charge(scratch, 1);
+        scratch_charge(scratch, 4);
         *has_comma |= mark == ',' && depth == 1;
         depth = depth + (mark == '{') - (mark == '}');
         if (depth == 0)
