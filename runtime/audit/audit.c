@@ -117,6 +117,7 @@ static bool lock_head(struct audit *audit)
             return false;
         if (still_held(audit, &audit->head, AUDIT_HEAD_NAME, &status))
             return true;
+        flock(audit->head.fd, LOCK_UN); /* closing would not do, since a forked helper may share the descriptor */
         release_all(audit);
     }
 }
