@@ -17,6 +17,9 @@ import threading
 import traceback
 from pathlib import Path
 
+import pytest
+
+NO_ISLAND = 2
 CLONE_NEWNS, CLONE_NEWUSER, CLONE_NEWNET = 0x20000, 0x10000000, 0x40000000
 MS_BIND, PR_SET_DUMPABLE, SIOCSIFFLAGS, IFF_UP = 0x1000, 4, 0x8914, 1
 SETTINGS = {"resolv.conf": "nameserver 127.0.0.1\n", "nsswitch.conf": "hosts: files dns\n", "hosts": "127.0.0.1 localhost\n"}
@@ -53,9 +56,10 @@ def on_island(test):
     def run(*arguments, **fixtures):
         reader, writer = os.pipe()
         if (child := os.fork()) == 0:
-            status = 1
+            status = NO_ISLAND
             try:
                 cast_off()
+                status = 1
                 test(*arguments, **fixtures)
                 status = 0
             except BaseException:
@@ -65,7 +69,10 @@ def on_island(test):
         os.close(writer)
         with open(reader) as pipe:
             failure = pipe.read()
-        assert os.waitpid(child, 0)[1] == 0, failure
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if status == NO_ISLAND and "PermissionError" in failure:
+            pytest.skip(f"this user may not make namespaces: {failure.splitlines()[-1]}")
+        assert status == 0, failure
 
     return run
 
