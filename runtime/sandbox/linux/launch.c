@@ -121,6 +121,7 @@ static bool start_fork(struct start *start, int channel)
     start->child = fork();
     if (start->child == 0) {
         prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
+        close(start->channel); /* so that it hears of a parent that has died already */
         bool walls = plan->backend != SANDBOX_NONE;
         if (walls) {
             channel = dup2(channel, STAGE_CHANNEL_FD);
@@ -275,8 +276,10 @@ enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch 
     shutdown(start.channel, SHUT_RDWR); /* a stage that still waits for orders ends on this */
     cleanup_fd(&start.channel);
     cleanup_fd(&start.complaints);
-    if (result != START_DONE && start.child > 0)
+    if (result != START_DONE && start.child > 0) {
+        kill(start.child, SIGKILL); /* it may have been released already */
         TEMP_FAILURE_RETRY(waitpid(start.child, NULL, 0));
+    }
     *child = start.child;
     return result;
 }
