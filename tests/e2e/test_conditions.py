@@ -234,3 +234,9 @@ def test_mistakes_are_named(world, condition, complaint):
     world.policy(f"policies: [{{name: p, rules: [{{action: deny, when: {{command: {condition}}}}}]}}]")
     error = world.polc("-o", "out.bin", status=1).stderr
     assert ".stonewall.yml:1:" in error and complaint in error.split("\n")[0]
+
+
+def test_an_empty_word_is_no_cluster_of_tars_options(world):
+    rule = {"action": "deny", "when": {"command": {"program": "tar", "paths": "/etc"}}}
+    world.policy({"default_action": "allow", "policies": [{"name": "tar", "rules": [rule]}]})
+    assert [answer["decision"] for answer in world.evaluate(["tar ''", "tar '' /etc"])] == ["allow", "deny"]

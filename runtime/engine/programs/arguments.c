@@ -130,7 +130,7 @@ static bool scan_option(struct scan *scan, const struct word *word)
             scan_cluster(scan, word, 1, shell);
     } else if (program->flags & KEYED && text_find(text, '=')) {
         scan_long(scan, word, 0);
-    } else if (program->role == ROLE_TAR && scan->arguments->options.count == 0) {
+    } else if (program->role == ROLE_TAR && scan->arguments->options.count == 0 && text.length) {
         scan_cluster(scan, word, 0, true);
     } else {
         return false;
