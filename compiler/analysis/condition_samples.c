@@ -2,9 +2,11 @@
 #include "analysis/quest.h"
 #include "base/cleanup.h"
 #include "base/display.h"
+#include "base/paths.h"
 
 #define QUICK_CASES 2U
 #define QUICK_CHOICES 2U
+#define FOILED_CHOICES 8U
 #define MOST_CASES 48U
 #define MOST_CHOICES 256U
 
@@ -56,7 +58,7 @@ static const char *word_for(struct draft *draft, struct clause term)
     draft->varied |= text_find(clause_text(term), '*') != NULL;
     if (is_option && text[0] == '-' && text[1] != '-' && text[1] && text[2] == '=')
         return arena_printf(draft->arena, "%.2s %s", text, as_word(draft, text + 3));
-    return as_word(draft, text);
+    return as_word(draft, *text ? text : "x");
 }
 
 static const char *subcommand_for(struct clause term)
@@ -80,16 +82,29 @@ static const char *path_for(struct draft *draft, struct clause term, bool below)
     return *rest ? as_word(draft, rest) : "/";
 }
 
+/* The foil's path, in ways that may also be the wanted one. */
+static const char *excluded_place(struct draft *draft, const struct clause *wanted)
+{
+    size_t way = choose(draft, wanted ? 4 : 2);
+
+    if (way < 2)
+        return path_for(draft, *draft->foil, way);
+    const char *name = as_word(draft, path_name(glob_filled(*draft->foil, way == 2 ? ".x" : "x")));
+    return way == 2 ? name : arena_printf(draft->arena, "%s/%s", path_for(draft, *wanted, false), name);
+}
+
 static const char *place_for(struct draft *draft, struct condition_case condition, struct blob_range range)
 {
     const struct blob_pattern *patterns = condition.clause.side->policy->patterns;
     number_list wanted = {0};
 
-    if (draft->foil && clause_pattern(*draft->foil)->field == patterns[range.first].field)
-        return path_for(draft, *draft->foil, draft->choice % 2);
     for (uint32_t i = range.first; i < range.first + range.count; i++)
         if (patterns[i].form != BLOB_OUTSIDE)
             LIST_PUSH(draft->arena, &wanted, i);
+    if (draft->foil && clause_pattern(*draft->foil)->field == patterns[range.first].field)
+        return excluded_place(
+            draft,
+            wanted.count ? &(struct clause){condition.clause.side, condition.clause.rule, wanted.items[0]} : NULL);
     if (!wanted.count)
         return elsewhere[choose(draft, COUNT_OF(elsewhere))];
     size_t index = choose(draft, wanted.count * 2);
@@ -189,7 +204,7 @@ static const char *related_line(struct draft *draft, struct condition_case condi
         return NULL;
 
     /* Its own lists are gone through once for each of its kind. */
-    struct draft inner = {draft->arena, draft->choice / (unsigned)related.count, .style = draft->style};
+    struct draft inner = {draft->arena, draft->choice / (unsigned)related.count, draft->style, .foil = draft->foil};
     const char *line =
         line_for(&inner, condition_nested(condition.clause, related.items[choose(draft, related.count)]));
     choose(draft, (inner.longest ? inner.longest : 1) * related.count);
@@ -234,7 +249,7 @@ static bool offer_extras(const struct offer *offer, const char *line)
 
 static bool offer_case(const struct offer *offer, struct condition_case one, const struct clause *foil)
 {
-    size_t choices = 1, most = offer->thorough ? MOST_CHOICES : QUICK_CHOICES;
+    size_t choices = 1, most = offer->thorough ? MOST_CHOICES : foil ? FOILED_CHOICES : QUICK_CHOICES;
 
     for (unsigned choice = 0; choice < choices && choice < most; choice++) {
         struct draft draft = {offer->arena, choice, .foil = foil, .varied = true};
@@ -256,9 +271,16 @@ static bool excludes(const struct blob_pattern *term)
            term->field == BLOB_WITHOUT_OPERANDS || term->field == BLOB_WITHOUT_TEXT;
 }
 
+/* With those of the conditions nested in it, which follow. */
+static struct blob_range all_terms(const struct blob_condition *condition)
+{
+    struct blob_range last = condition[condition->descendants].patterns;
+    return (struct blob_range){condition->patterns.first, last.first + last.count - condition->patterns.first};
+}
+
 static bool has_term(struct condition_case condition, struct clause term)
 {
-    struct blob_range all = condition.condition->patterns;
+    struct blob_range all = all_terms(condition.condition);
 
     for (uint32_t i = 0; i < all.count; i++)
         if (clause_id(clause_with(condition.clause, all.first + i)) == clause_id(term))
@@ -271,8 +293,8 @@ bool condition_samples(struct arena *arena, struct clause clause, size_t first_c
 {
     const struct offer offer = {arena, take, context, thorough};
     struct condition_case whole = condition_of(clause);
-    struct blob_range terms = foil ? condition_of(*foil).condition->patterns : (struct blob_range){0};
-    size_t cases = condition_count_cases(whole), most = thorough || foil ? MOST_CASES : QUICK_CASES;
+    struct blob_range terms = foil ? all_terms(condition_of(*foil).condition) : (struct blob_range){0};
+    size_t cases = condition_count_cases(whole), most = thorough ? MOST_CASES : QUICK_CASES;
 
     for (size_t i = 0; i < cases && i < most; i++) {
         struct condition_case one = condition_case_at(whole, (first_case + i) % cases);

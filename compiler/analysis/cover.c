@@ -4,6 +4,7 @@
 #include "engine/match/match.h"
 
 #define BEYOND_REGULAR "a regex is beyond the regular subset"
+#define STEPS_FOR_A_CONDITION 30U
 #define OUT_OF_BUDGET "the search reached its budget"
 
 /* Fields of one kind are tried on the same text. */
@@ -248,6 +249,15 @@ static bool covered_by_domain(struct cover *cover)
 
 typedef bool condition_test(struct cover *cover, const void *subject, struct clause condition);
 
+/* Most pairs of conditions name other programs or other subcommands, which shows at a glance. */
+static bool are_apart(struct clause source, struct clause condition)
+{
+    if (clause_field(source) != BLOB_COMMAND)
+        return false;
+    const struct shape *one = shape_of(source), *other = shape_of(condition);
+    return !words_may_meet(&one->programs, &other->programs) || !words_may_meet(&one->subcommands, &other->subcommands);
+}
+
 static bool some_condition(struct cover *cover, condition_test *test, const void *subject)
 {
     size_t *budget = &cover->source.side->study->budget;
@@ -256,11 +266,14 @@ static bool some_condition(struct cover *cover, condition_test *test, const void
         for (size_t i = 0; i < pool->side->conditions.count; i++) {
             uint32_t number = pool->side->conditions.items[i];
             struct clause candidate = {pool->side, pool->side->policy->patterns[number].owner, number};
-            if (*budget == 0) {
+            if (*budget < STEPS_FOR_A_CONDITION) {
                 cover->doubt = OUT_OF_BUDGET;
                 return false;
             }
-            --*budget;
+            *budget -= 1;
+            if (are_apart(cover->source, candidate))
+                continue;
+            *budget -= STEPS_FOR_A_CONDITION - 1;
             if (test(cover, subject, candidate) && admitted(cover, pool, candidate))
                 return true;
         }

@@ -203,11 +203,12 @@ static void compare_published(struct comparison *comparison)
     for (size_t i = 0; polrt_entry_at(comparison->after->policy, i, &entry); i++)
         if (entry.list == POLRT_NETWORK_PUBLISH &&
             !polrt_entry_find(comparison->before->policy, comparison->study->scratch, entry.list, entry.text, &earlier))
-            comparison_add(
-                comparison,
-                (struct change){"network", arena_printf(comparison->study->arena, "the sandbox's port %s", entry.text),
-                                .was = {"private", .otherwise = "no entry"},
-                                .now = {"published", entry.file, entry.line, polrt_list_name(entry.list), entry.text}});
+            comparison_add(comparison,
+                           (struct change){"network",
+                                           arena_printf(comparison->study->arena, "the sandbox's port %s", entry.text),
+                                           .was = {"private", .otherwise = "no entry"},
+                                           .now = {"published", entry.file, entry.line, polrt_list_name(entry.list),
+                                                   .pattern = entry.text}});
 }
 
 void compare_networks(struct comparison *comparison)

@@ -242,7 +242,12 @@ static bool seek_past_obstacles(struct hearing *hearing, struct clause clause, c
 
     for (size_t i = 0; i < obstacles.count; i++) {
         struct progress *obstacle = progress_of(hearing, obstacles.items[i]);
-        if (!obstacle->blamed && seek(hearing, clause, &obstacles.items[i], thorough))
+        /* An earlier condition has many cases, of which few are new. So then it leads the search. */
+        bool leads = thorough && clause_field(obstacles.items[i]) == BLOB_COMMAND &&
+                     field_family(clause_field(clause)) == ON_COMMAND;
+        if (!obstacle->blamed &&
+            (seek(hearing, clause, &obstacles.items[i], thorough) ||
+             (leads && obstacle->quests++ < MOST_QUESTS && seek(hearing, obstacles.items[i], &clause, true))))
             found = obstacle->blamed = true;
     }
     return found;

@@ -185,8 +185,9 @@ const char *clause_sample(struct clause clause)
     if ((pattern->form != BLOB_REGEX || pattern->flags & BLOB_QUOTED) && clause_fits(clause, text_of(filled)))
         return meaning->sample = filled;
     const char *way = automaton_shortest_way(language_of(clause));
-    if (way && automaton_fits(language_of_universe(clause.side->study, PLAIN_COMMAND), text_of(way)) &&
-        clause_fits(clause, text_of(way)))
+    if (way && clause_fits(clause, text_of(way)) &&
+        (pattern->field == BLOB_RESPONSE_MATCHES ||
+         automaton_fits(language_of_universe(clause.side->study, PLAIN_COMMAND), text_of(way))))
         return meaning->sample = way;
     meaning->sample = search_sample(clause, PLAIN_COMMAND);
     return meaning->sample = meaning->sample ? meaning->sample : search_sample(clause, ANY_TEXT);

@@ -5,10 +5,10 @@
 #include "engine/shell/syntax.h"
 
 #define QUICK_TRIES 64U
-#define THOROUGH_TRIES 30000U
+#define THOROUGH_TRIES 6000U
 #define STEPS_FOR_A_TRY 40U
 #define MOST_DETOURS 12U
-#define MOST_PARTNERS 6U
+#define MOST_PARTNERS 3U
 #define MOST_PARAMS 8U
 
 typedef LIST(const char *) string_list;
@@ -249,6 +249,9 @@ static bool try_merged(struct quest *quest, const char *line, struct clause part
             spelt(quest, "%.*s %s", (int)strcspn(line, " "), line, other),
             spelt(quest, "%s > %s", other, display_shell_word(&quest->arena, line)),
             spelt(quest, "%s | %s", line, other),
+            spelt(quest, "%s $(%s)", other, line),
+            spelt(quest, "%.*s| %s", (int)strcspn(line, "|"), line, other),
+            spelt(quest, "%.*s| %s", (int)strcspn(other, "|"), other, line),
         };
         for (size_t m = 0; m < COUNT_OF(merged); m++)
             if (try_command_alone(quest, merged[m]))
@@ -519,6 +522,12 @@ static bool try_round(struct quest *quest)
     bool done = quest->clause.pattern == NO_PATTERN ? try_anything(&round)
                 : field == BLOB_COMMAND             ? try_condition(&round)
                                                     : try_pattern(&round);
+    if (!done && quest->thorough &&
+        field == BLOB_COMMAND) { /* this project may lie where the condition makes an exception */
+        quest->base.cwd = "/srv/project";
+        done = try_condition(&round);
+        quest->base.cwd = NULL;
+    }
     return done || (quest->thorough && try_last_resorts(&round));
 }
 

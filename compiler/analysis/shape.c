@@ -333,7 +333,7 @@ static bool has_word(const text_array *words, struct text word)
     return false;
 }
 
-static bool share_word(const text_array *a, const text_array *b)
+bool words_may_meet(const text_array *a, const text_array *b)
 {
     for (size_t i = 0; i < a->count; i++)
         if (has_word(b, a->items[i]))
@@ -354,6 +354,9 @@ static bool keeps_to_its_programs(struct clause clause)
         return true;
     if (clause_stops(clause) && !field_is_exception(clause_field(clause)))
         return !(clause_pattern(clause)->flags & BLOB_PIPED) || shape_of(clause)->plain;
+    /* What cancels a grant does so for all that is inside the command, such as a substitution in place of its star. */
+    if (!clause_stops(clause) && !is_grant(clause))
+        return clause_pattern(clause)->form == BLOB_EXACT && shape_of(clause)->leaf;
     return shape_of(clause)->naming == 0 && (is_grant(clause) || shape_of(clause)->plain);
 }
 
@@ -408,9 +411,9 @@ bool shapes_are_disjoint(struct clause a, struct clause b)
     if (!one->programs.count || !other->programs.count || !keeps_to_its_programs(a) || !keeps_to_its_programs(b) ||
         may_meet_removal(a, b) || may_meet_removal(b, a))
         return false;
-    if (!share_word(&one->programs, &other->programs))
+    if (!words_may_meet(&one->programs, &other->programs))
         return true;
-    if (!share_word(&one->subcommands, &other->subcommands) && (pins_subcommand(a) || pins_subcommand(b)))
+    if (!words_may_meet(&one->subcommands, &other->subcommands) && (pins_subcommand(a) || pins_subcommand(b)))
         return true;
     return heads_diverge(a, b);
 }

@@ -217,6 +217,9 @@ struct shape {
 
 const struct shape *shape_of(struct clause clause);
 
+/* Whether two of its lists have a word in common, or either is not known. */
+bool words_may_meet(const text_array *a, const text_array *b);
+
 /* Whether no command is fitted by both, in any of its spellings. */
 bool shapes_are_disjoint(struct clause a, struct clause b);
 
