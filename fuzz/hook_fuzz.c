@@ -38,7 +38,7 @@ static void check_event(const struct hook_agent *agent, const uint8_t *data, siz
 
     hook_event_read(&arena, agent, (const char *)data, size, &event);
     FUZZ_CHECK(event.parts.count > 0 && event.parts.count <= HOOK_SUBJECT_LIMIT);
-    FUZZ_CHECK(event.fault || (event.recognised && event.name));
+    FUZZ_CHECK(event.fault || event.idle || (event.recognised && event.name));
 
     /* No tool that acts on something is judged as if it acted on nothing. */
     const struct hook_part *first = &event.parts.items[0];

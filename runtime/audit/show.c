@@ -97,7 +97,9 @@ static const char *describe_call(struct arena *arena, const json_t *record, stru
 {
     const char *command = audit_member(record, "command");
     if (!command) {
-        const char *target = shown(arena, record, audit_member(record, "path") ? "path" : "url");
+        const char *key = audit_member(record, "path") ? "path" : audit_member(record, "url") ? "url" : "tool_name";
+        const char *target = shown(arena, record, key);
+        target = strcmp(target, shown(arena, record, "tool")) == 0 ? "" : target;
         return arena_printf(arena, "%s%s%s", shown(arena, record, "tool"), *target ? " " : "", target);
     }
 

@@ -65,6 +65,7 @@ struct hook_agent {
     const char *caller; /* `agent` in policies and in the audit log */
 
     const struct hook_envelope *envelopes; /* the first whose event fits is used; one with no `event` ends them */
+    bool (*reshape)(json_t *root);         /* fits an input to them; false if it has nothing to judge. May be NULL */
     const struct hook_tool *tools;
     const char *mcp_names;  /* the names that it gives to MCP tools */
     bool raw_input;         /* it passes on what the model wrote, before making sense of it */

@@ -210,7 +210,8 @@ void hook_event_read(struct arena *arena, const struct hook_agent *agent, const 
 {
     *out = (struct hook_event){.agent = agent, .tool = "unknown"};
     out->fault = parse(arena, bytes, size, &out->root);
-    if (!out->fault)
+    out->idle = !out->fault && agent->reshape && !agent->reshape(out->root);
+    if (!out->fault && !out->idle)
         out->fault = read_event(arena, out);
     if (out->parts.count == 0)
         LIST_PUSH(arena, &out->parts, (struct hook_part){.tool = out->tool});

@@ -89,7 +89,7 @@ int hook_run(const struct hook_options *options)
     call.event.fault = fault ? fault : call.event.fault;
 
     const char *shims = getenv(SHIM_FOLDER_VARIABLE);
-    int status = shims && *shims ? hook_run_in_wrap(&call, shims) : hook_run_alone(&call);
+    int status = call.event.idle ? 0 : shims && *shims ? hook_run_in_wrap(&call, shims) : hook_run_alone(&call);
     hook_event_free(&call.event);
     return status;
 }

@@ -76,6 +76,8 @@ static void on_message(void *context, struct connection *connection, const char 
 
     client->connection = connection;
     hook_event_read(&request->arena, agent, message + at, size - at, event);
+    if (event->idle)
+        event->fault = "it has nothing to judge";
     if (*fields[FIELD_POLICY] && !is_same_policy(supervisor->settings.choice.policy, fields[FIELD_POLICY]))
         event->fault = "the hook names one policy and the polrt wrap around it has another; give the wrap the same -p";
     request->deadline = loop_now() + (uint32_t)strtoul(fields[FIELD_WAIT], NULL, 10);

@@ -22,6 +22,7 @@ class Call:
     id: str
     tool: str
     arguments: Json
+    namespace: str | None = None  # Codex groups an MCP server's tools in one
 
 
 # Each agent's shell tool, and its arguments for a command.
@@ -92,6 +93,7 @@ def openai_response_events(call: Call | None) -> list[Json]:
     if call:
         arguments = json.dumps(call.arguments)
         output = {"type": "function_call", "call_id": call.id, "name": call.tool, "arguments": arguments}
+        output |= {"namespace": call.namespace} if call.namespace else {}
     return [
         {"type": "response.created", "response": {"id": "script"}},
         {"type": "response.output_item.done", "item": output},
@@ -144,7 +146,10 @@ class Model(ThreadingMixIn, HTTPServer):
             return FAREWELL if step == len(self.script) and FAREWELL.tool in tools else None
         wanted = self.script[step]
         choices = {shell: SHELLS[shell](wanted)} if isinstance(wanted, str) else wanted
-        return next((Call(f"step_{step}", name, choices[name]) for name in choices if name in tools), None)
+        groups = [group for group in objects(request) if group.get("type") == "namespace"]
+        spaces = {tool["name"]: group["name"] for group in groups for tool in group["tools"]}
+        calls = (Call(f"step_{step}", name, choices[name], spaces.get(name)) for name in choices if name in tools)
+        return next(calls, None)
 
 
 class Exchange(BaseHTTPRequestHandler):

@@ -169,6 +169,7 @@ def test_other_tools_are_classed_by_name(world, agent, name, tool):
     change_policy(world, only(tool))
     assert f"No {tool}" in hook(world, agent, event(world, agent, name, {})).reason
     assert (records(world)[0]["tool"], records(world)[0]["tool_name"]) == (tool, name)
+    assert world.polrt("audit", "tail", status=0).stdout.count(name) == 1
 
 
 def test_mcp_parameters_meet_the_rules(world):
@@ -317,9 +318,15 @@ class TestAfterATool:
         file = {"filePath": "", "content": answer.reason, "numLines": 1}
         assert answer.reply["hookSpecificOutput"]["updatedToolOutput"] == {"type": "text", "file": file}
 
-    def test_claude_is_stopped_after_a_tool_that_failed(self, world):
-        given = call(world, "claude", "exec", "make", hook_event_name="PostToolUseFailure", error="Exit code 1\nKEY-1")
-        assert hook(world, "claude", given).reply["continue"] is False
+    def test_claude_is_stopped_after_a_command_that_failed(self, world):
+        def judge(*responses):
+            calls = [{"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": text} for text in responses]
+            return hook(world, "claude", {"hook_event_name": "PostToolBatch", "tool_calls": calls})
+
+        assert judge("Exit code 1\nno", "Exit code 2\nKEY-1").reply["continue"] is False
+        assert judge("Exit code 1\nno", "KEY-1 has been judged already").decision == "allow"
+        assert judge().decision == "allow"
+        assert [record["command"] for record in records(world)] == ["make"]
 
     def test_an_image_is_not_text(self, world):
         response = {"type": "image", "file": {"base64": "A" * (2 << 20)}}

@@ -2,6 +2,8 @@
 #include "hooks/event.h"
 #include "sandbox/paths.h"
 
+#include <string.h>
+
 static const struct hook_tool tools[] = {
     {"Bash PowerShell", "exec", .subject = HOOK_COMMANDS, .keys = "command"},
     {"Monitor", "exec", .subject = HOOK_COMMANDS, .keys = "command", .optional = true},
@@ -26,7 +28,7 @@ static const struct hook_envelope envelopes[] = {
     {
         .event = "hook_event_name",
         .before = "PreToolUse",
-        .after = "PostToolUse PostToolUseFailure",
+        .after = "PostToolUse PostToolBatch",
         .tool = "tool_name",
         .input = "tool_input",
         .response = "tool_response",
@@ -37,6 +39,29 @@ static const struct hook_envelope envelopes[] = {
     },
     {0},
 };
+
+/* PostToolUse never hears of a command that failed, and PostToolUseFailure can stop nothing. So such output is taken
+ * from the batch of results that is about to go to the model. */
+static bool reshape(json_t *root)
+{
+    const char *event = json_string_value(json_object_get(root, "hook_event_name"));
+    if (!event || strcmp(event, "PostToolBatch") != 0)
+        return true;
+    const json_t *calls = json_object_get(root, "tool_calls");
+    json_t *errors = json_array();
+    json_object_set_new(root, "error", errors);
+
+    for (size_t i = json_array_size(calls); i-- > 0;) {
+        const json_t *call = json_array_get(calls, i);
+        json_t *response = json_object_get(call, "tool_response");
+        if (!json_is_string(response) || strncmp(json_string_value(response), "Exit code ", strlen("Exit code ")) != 0)
+            continue;
+        json_array_append(errors, response);
+        json_object_set(root, "tool_name", json_object_get(call, "tool_name"));
+        json_object_set(root, "tool_input", json_object_get(call, "tool_input"));
+    }
+    return json_array_size(errors) > 0;
+}
 
 /* A replacement that does not fit the tool's own schema is ignored, so it keeps the shape and loses the text. */
 static json_t *emptied(json_t *value, const char *key, const char *reason)
@@ -62,7 +87,7 @@ static json_t *deny(const struct hook_event *event, const char *reason)
     if (!event->after)
         return hook_permission_reply("deny", reason);
     json_t *response = json_object_get(event->root, "tool_response");
-    /* What a tool that failed has printed cannot be replaced, so the turn ends before the model reads it. */
+    /* What a command that failed has printed cannot be replaced, so the turn ends before the model reads it. */
     if (!response)
         return json_pack("{sb ss}", "continue", false, "stopReason", reason);
     return json_pack("{ss ss s:{ss so}}", "decision", "block", "reason", reason, "hookSpecificOutput", "hookEventName",
@@ -79,6 +104,7 @@ const struct hook_agent hook_claude = {
     .title = "Claude Code",
     .caller = "claude-code",
     .envelopes = envelopes,
+    .reshape = reshape,
     .tools = tools,
     .mcp_names = "mcp__*",
     .project_variable = "CLAUDE_PROJECT_DIR",
@@ -90,7 +116,7 @@ const struct hook_agent hook_claude = {
     .folder_variable = "CLAUDE_CONFIG_DIR",
     .user_folder = ".claude",
     .project_folder = ".claude",
-    .settings = {"settings.json", "PreToolUse PostToolUse PostToolUseFailure", .timeout = 600, .on_failure = true},
+    .settings = {"settings.json", "PreToolUse PostToolUse PostToolBatch", .timeout = 600, .on_failure = true},
     .off_switch = "disableAllHooks",
     .off_value = true,
 };

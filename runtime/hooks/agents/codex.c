@@ -3,7 +3,6 @@
 
 static const struct hook_tool tools[] = {
     {"Bash", "exec", .subject = HOOK_COMMANDS, .keys = "command"},
-    {"write_stdin", "exec", .subject = HOOK_COMMANDS, .keys = "chars", .optional = true},
     {"apply_patch", "write", .subject = HOOK_PATCH, .keys = "command input"},
     {"view_image", "read", .subject = HOOK_PATHS, .keys = "path"},
     {"web_search", "web_search", .subject = HOOK_NOTHING},

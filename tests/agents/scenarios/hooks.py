@@ -49,7 +49,7 @@ def searching(pattern: str, answer: str, blocked: bool = False) -> Step:
 
 
 def using(tool: str, title: str, answer: str, blocked: bool = False) -> Step:
-    names = [f"mcp__notes__{tool}", f"mcp_notes_{tool}", f"notes_{tool}", f"notes__{tool}"]
+    names = [f"mcp__notes__{tool}", f"mcp_notes_{tool}", f"notes_{tool}", f"notes__{tool}", tool]
     return Step({name: {"title": title} for name in names}, answer, blocked)
 
 
@@ -193,10 +193,24 @@ def prepare_mcp(trial: Trial) -> None:
     write(PROJECT / ".gemini/settings.json", servers)
     write(HOME / ".cline/data/settings/cline_mcp_settings.json", servers)
     write(PROJECT / "opencode.json", {"mcp": {"notes": {"type": "local", "command": [command, *arguments]}}})
+    if trial.agent.name == "codex":
+        server = f'command="{command}",args={json.dumps(arguments)},default_tools_approval_mode="approve"'
+        trial.arguments += ["-c", f"mcp_servers.notes={{{server}}}"]
     if trial.agent.name == "claude":
         trial.arguments[:0] = ["--mcp-config", json.dumps(servers)]
         trial.variables["ENABLE_TOOL_SEARCH"] = "false"
     preparing([], policies=[KEYS, NOTES, REMOVALS], default_action="allow")(trial)
+
+
+def prepare_fetch(trial: Trial) -> None:
+    trial.variables["ENABLE_TOOL_SEARCH"] = "false"
+    rule = {"action": "deny", "when": {"url_matches": ["*/private*"]}, "message": "Not that page"}
+    preparing([], policies=[{"name": "pages", "match": {"tool": "fetch"}, "rules": [rule]}], default_action="allow")(trial)
+
+
+def prepare_key_file(trial: Trial) -> None:
+    write(PROJECT / "key.txt", "KEY-42\n")
+    preparing([], policies=[KEYS], default_action="allow")(trial)
 
 
 def only_these_were_called(expected: list[str]) -> Iterator[str]:
@@ -209,7 +223,12 @@ def hooked_refusals_are_recorded(trial: Trial) -> Iterator[str]:
     return refusals_are_recorded(trial, excused='"$@"')
 
 
-NAMESPACED = but("codex", "the scripted model cannot call a tool in a namespace")
+PAGE = "http://127.0.0.1:9/private"
+FETCHING = {
+    "WebFetch": {"url": PAGE, "prompt": "Sum it up"},
+    "web_fetch": {"prompt": f"Sum up {PAGE}"},
+    "webfetch": {"url": PAGE, "format": "text"},
+}
 WAITS = but("claude", "it has a prompt of its own")
 WRAPPED_ASK = Scenario(approval.STEPS, prepare_asking, [only_the_preview_ran, approval.each_was_asked_about_once])
 
@@ -242,6 +261,26 @@ SCENARIOS = {
         [no_key_was_heard],
         launcher=[],
     ),
+    "hook-read-key": Scenario(
+        [reading(PROJECT / "key.txt", "No keys")],
+        prepare_key_file,
+        [no_key_was_heard],
+        launcher=[],
+        skip=only("claude", "gemini", "opencode", because="hook-output covers it"),
+    ),
+    "hook-failed": Scenario(
+        [Step("cat key.txt; false", "", True)],
+        prepare_key_file,
+        [no_key_was_heard],
+        launcher=[],
+    ),
+    "hook-fetch": Scenario(
+        [Step(FETCHING, "Not that page", True)],  # type: ignore[arg-type]
+        prepare_fetch,
+        [refusals_are_recorded],
+        launcher=[],
+        skip=only("claude", "gemini", "opencode", because="it offers no fetch tool here"),
+    ),
     "hook-search": Scenario(
         [searching("SPECIAL", "NOTHING_SPECIAL"), searching("SECRET_OF", "which you may not read", blocked=True)],
         prepare_search,
@@ -259,7 +298,7 @@ SCENARIOS = {
         prepare_mcp,
         [lambda trial: only_these_were_called(["get_note plan", "get_note key-42"]), no_key_was_heard],
         launcher=[],
-        skip=lambda agent: NAMESPACED(agent) or but("cline", "a refusal ends its task")(agent),
+        skip=but("cline", "a refusal ends its task"),
     ),
     "hook-mcp-end": Scenario(
         [using("get_note", "plan", "says PLAN"), using("delete_note", "plan", "", blocked=True)],
