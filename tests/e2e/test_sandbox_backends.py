@@ -84,7 +84,7 @@ def test_landlock_names_every_entry_in_its_way_and_the_fix_works(landlock, world
     errors = landlock.run("true", status=125).stderr
     assert "entry '.env'" in errors and "entry 'docs'" in errors and "project.writable" in errors
     world.policy({"include": ["team.yml"], "project": {"writable": [".env", "docs"]}})
-    landlock.run("true", status=0)
+    landlock.run("true", options=["--yes"], status=0)
 
 
 def test_landlock_keeps_the_shim_out_of_a_shared_temporary_folder(landlock, world):
@@ -126,7 +126,7 @@ def test_on_an_older_kernel_bubblewrap_makes_every_mount(bwrap, world):
 
     (world.project / "link").symlink_to("a/key")
     world.policy({"project": {"hidden": ["link"]}})
-    assert "needs Linux 5.12" in polrt_on(world, machine, "wrap", "true", status=125).stderr
+    assert "needs Linux 5.12" in polrt_on(world, machine, "wrap", "--yes", "true", status=125).stderr
     assert not bwrap.leftovers()
 
 

@@ -290,7 +290,8 @@ def test_the_floors_hidden_entries_cannot_be_loosened(bwrap, world):
              "expose": {"read": ["~/.ssh", "~/.ssh/id"]}}  # fmt: skip
     for policy in (loose, {}):
         world.policy(policy)
-        bwrap.refuses("cat secrets/sub/key", "grep . a.pem", "cat ~/.ssh/id", "printenv TOKEN", env={"TOKEN": SECRET})
+        bwrap.refuses("cat secrets/sub/key", "grep . a.pem", "cat ~/.ssh/id", "printenv TOKEN", env={"TOKEN": SECRET},
+                      options=["--yes"])  # fmt: skip
 
 
 def test_a_policy_cannot_be_planted_where_there_was_none(box, world):

@@ -179,7 +179,7 @@ def test_programs_may_be_built_in_the_private_temporary_folder(box, world, gate)
     allow(world, "cp")
     box.refuses(line, options=gate)
     allow(world, "cp", "/tmp/**")
-    assert box.sh(line, options=gate) == "ran\n"
+    assert box.sh(line, options=[*gate, "--yes"]) == "ran\n"
 
 
 def test_a_virtualenv_in_the_project(box, world, gate):
