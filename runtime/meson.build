@@ -2,6 +2,7 @@ runtime_include = include_directories('.')
 
 subdir('engine')
 subdir('base')
+subdir('bare')
 subdir('system')
 subdir('audit')
 subdir('network')

@@ -1,6 +1,7 @@
 /* Stands in for a shell, and becomes that shell once the supervisor agrees. It holds no policy: under the gate its own
  * exec is the question, and otherwise it asks over a socket. Whatever goes wrong, the shell does not start.
- * It may use no more of libc than bare_x86_64.c has. */
+ * It may use no more of libc than runtime/bare/ has. */
+#include "base/paths.h"
 #include "supervisor/shim_protocol.h"
 
 #include <fcntl.h>
@@ -83,15 +84,6 @@ static _Noreturn void stop_unreachable(void)
     stop(BLOCKED_STATUS);
 }
 
-static const char *base_name(const char *path)
-{
-    const char *name = path;
-    for (; *path; path++)
-        if (*path == '/')
-            name = path + 1;
-    return name;
-}
-
 static const char *next_string(const char *text)
 {
     return text + strlen(text) + 1;
@@ -128,12 +120,12 @@ static bool read_settings(const char *folder, size_t length, const char *name, s
 static struct settings find_settings(const char *argv0)
 {
     struct settings settings;
-    const char *link = started_as(), *name = link ? base_name(link) : NULL;
+    const char *link = started_as(), *name = link ? path_name(link) : NULL;
     if (name != link && read_settings(link, (size_t)(name - link), name, &settings))
         return settings;
 
     const char *folder = getenv(SHIM_FOLDER_VARIABLE);
-    if (!folder || !read_settings(folder, strlen(folder), base_name(argv0), &settings))
+    if (!folder || !read_settings(folder, strlen(folder), path_name(argv0), &settings))
         stop_unreachable();
     return settings;
 }
@@ -233,7 +225,7 @@ int main(int argc, char **argv)
     struct settings settings = find_settings(argv[0]);
 
     /* Whoever named the link by its path would have named the shell by its own, and the shell shows that in $0. */
-    if (base_name(argv[0]) != argv[0] && argv[0][0] != '-')
+    if (path_name(argv[0]) != argv[0] && argv[0][0] != '-')
         argv[0] = (char *)settings.shell;
     if (!is_under_gate(settings.token)) {
         int fd = ask(&settings, argv);

@@ -16,12 +16,6 @@ const char *path_below(const char *path, const char *folder)
     return path + length + (path[length] == '/');
 }
 
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const char *path_parent(struct arena *arena, const char *path)
 {
     const char *slash = strrchr(path, '/');

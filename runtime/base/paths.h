@@ -5,11 +5,17 @@
 #include "base/arena.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 /* What follows `folder` in `path`, with no slash in front: "" for the folder itself, NULL for a path outside it. */
 const char *path_below(const char *path, const char *folder);
 
-const char *path_name(const char *path);
+/* Inline, for the programs that link nothing. */
+static inline const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
 
 /* "." for a bare name. */
 const char *path_parent(struct arena *arena, const char *path);

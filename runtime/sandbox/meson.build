@@ -33,6 +33,7 @@ sandbox_needs = [base, engine, system, jansson, sodium]
 if host_machine.system() == 'linux'
   stage_sources = files('linux/channel.c', 'linux/stage.c')
   sandbox_sources += stage_sources + files(
+    'linux/child.c',
     'linux/filter.c',
     'linux/keeper.c',
     'linux/launch.c',
@@ -42,17 +43,13 @@ if host_machine.system() == 'linux'
   )
   sandbox_needs += dependency('libseccomp')
 
-  # Static, it starts sooner and needs nothing of the sandbox that it starts in.
-  static_stage = get_option('b_sanitize') == 'none' and cc.links('int main(void) { return 0; }', args: '-static')
   programs += {
-    'polrt-stage': {
+    'polrt-stage': lean_program + {
       'sources': stage_sources + files('linux/stage_main.c'),
       'dependencies': [
-        base,
         engine.partial_dependency(includes: true),
         jansson.partial_dependency(compile_args: true, includes: true),
       ],
-      'link_args': static_stage ? ['-static'] : [],
     },
   }
 else

@@ -27,6 +27,9 @@ struct choice {
 bool platform_choose(struct notices notices, const struct sandbox_request *request, const char *bwrap, bool try_it,
                      struct choice *choice);
 
+/* Lets the backend load while the plan is finished. It does nothing until platform_start; platform_finish ends it. */
+void platform_anticipate(struct sandbox *sandbox);
+
 enum start_result {
     START_DONE,
     START_FAILED,

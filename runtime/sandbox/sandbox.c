@@ -33,6 +33,11 @@ static bool floor_hides_files(const polrt_policy *floor)
     return false;
 }
 
+static void anticipate(void *sandbox)
+{
+    platform_anticipate(sandbox);
+}
+
 static bool make_plan(struct sandbox *sandbox, struct notices notices, bool try_it)
 {
     const struct sandbox_request *request = sandbox->request;
@@ -50,7 +55,8 @@ static bool make_plan(struct sandbox *sandbox, struct notices notices, bool try_
         notice_warning(notices, "a protected file that is replaced from outside will not be covered again: %s",
                        sandbox->late_mount_error);
     }
-    return plan_make(notices, request, choice.backend, choice.abilities, &sandbox->plan);
+    struct plan_listener listener = {try_it || request->dry_run ? NULL : anticipate, sandbox};
+    return plan_make(notices, request, choice.backend, choice.abilities, listener, &sandbox->plan);
 }
 
 struct sandbox *sandbox_prepare(struct arena *arena, const struct sandbox_request *request,
@@ -61,12 +67,13 @@ struct sandbox *sandbox_prepare(struct arena *arena, const struct sandbox_reques
     *sandbox = (struct sandbox){.arena = arena, .request = request, .first_warning = report->warnings.count};
 
     /* Only a plan can tell which bubblewrap is out of the agent's reach, and so safe to try. */
-    if (!make_plan(sandbox, notices, false))
-        return NULL;
-    bool try_it = sandbox->plan.backend == SANDBOX_BWRAP && (request->dry_run || !sandbox->plan.bwrap);
-    if (try_it && !make_plan(sandbox, notices, true))
-        return NULL;
-    return journal_check(notices, &sandbox->plan, request) ? sandbox : NULL;
+    bool planned = make_plan(sandbox, notices, false);
+    if (planned && sandbox->plan.backend == SANDBOX_BWRAP && (request->dry_run || !sandbox->plan.bwrap))
+        planned = make_plan(sandbox, notices, true);
+    if (planned && journal_check(notices, &sandbox->plan, request))
+        return sandbox;
+    platform_finish(sandbox);
+    return NULL;
 }
 
 enum sandbox_backend sandbox_backend(const struct sandbox *sandbox)
@@ -263,6 +270,7 @@ void sandbox_finish(struct sandbox *sandbox, struct sandbox_report *report)
         sandbox->host.notices = notices;
         end_on_host(sandbox);
     }
+    platform_finish(sandbox); /* if it was never started */
     polrt_scratch_free(sandbox->scratch);
     sandbox->scratch = NULL;
     arena_free(&sandbox->refusal);

@@ -72,7 +72,7 @@ struct sandbox_report {
 struct sandbox;
 
 /* Chooses the backend and makes the plan, in `arena`. NULL, with the error, if the agent is missing or not allowed, or
- * if the policy cannot be kept here. */
+ * if the policy cannot be kept here. Unless it is a dry run, an idle bubblewrap may be our child from here on. */
 struct sandbox *sandbox_prepare(struct arena *arena, const struct sandbox_request *request,
                                 struct sandbox_report *report);
 
@@ -84,12 +84,16 @@ enum sandbox_backend sandbox_backend(const struct sandbox *sandbox);
 void sandbox_print(const struct sandbox *sandbox, FILE *out);
 json_t *sandbox_json(const struct sandbox *sandbox);
 
+/* It is installed last, so the first execve that it sees is the agent's own. */
+struct sandbox_gate {
+    const void *filter; /* an array of struct sock_filter */
+    size_t size;        /* in bytes */
+    unsigned flags;     /* SECCOMP_FILTER_FLAG_*, beside NEW_LISTENER; dropped if the kernel does not know them */
+};
+
 struct sandbox_launch {
-    /* The exec gate, on Linux: a seccomp program (an array of struct sock_filter), or NULL. It is installed last, so
-     * the first execve that it sees is the agent's own. */
-    const void *gate_filter;
-    size_t gate_filter_size; /* in bytes */
-    unsigned gate_flags;     /* SECCOMP_FILTER_FLAG_*, beside NEW_LISTENER; dropped if the kernel does not know them */
+    /* Builds the exec gate, on Linux, while the backend is busy; false, with errno, if it cannot. NULL for no gate. */
+    bool (*build_gate)(void *context, struct sandbox_gate *gate);
 
     /* The agent's signal mask, or NULL for none blocked. It ignores just the signals that the caller ignores. */
     const sigset_t *signal_mask;
@@ -144,7 +148,8 @@ int sandbox_alert_fd(const struct sandbox *sandbox);
 const char *sandbox_tend(struct sandbox *sandbox, bool alerted);
 
 /* Call on every path, once the child has been reaped and whatever else the agent started has ended. Writes back what
- * the agent replaced and removes what the launch made. It may add warnings. A forked copy may do this in the caller's
+ * the agent replaced and removes what the launch made. It may add warnings, and the error if the
+ * agent's execve failed. A forked copy may do this in the caller's
  * place. */
 void sandbox_finish(struct sandbox *sandbox, struct sandbox_report *report);
 

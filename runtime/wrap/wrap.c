@@ -221,18 +221,21 @@ static void report_no_gate(int error)
     cli_error("cannot set up the exec gate: %s. With --no-gate only the shim judges commands", cause);
 }
 
+static bool build_gate(void *context, struct sandbox_gate *gate)
+{
+    struct launch *launch = context;
+    struct gate_filter filter;
+    if (!gate_filter_build(&launch->arena, launch->shims.token, &filter))
+        return false;
+    *gate = (struct sandbox_gate){filter.program, filter.size, filter.flags};
+    return true;
+}
+
 /* Returns the child, or -1 having said why. */
 static pid_t start_agent(struct launch *launch, struct sandbox_launch *start)
 {
-    struct gate_filter filter = {0};
-    if (launch->has_gate && !gate_filter_build(&launch->arena, launch->shims.token, &filter)) {
-        report_no_gate(errno);
-        return -1;
-    }
     *start = (struct sandbox_launch){
-        .gate_filter = filter.program,
-        .gate_filter_size = filter.size,
-        .gate_flags = filter.flags,
+        .build_gate = launch->has_gate ? build_gate : NULL,
         .signal_mask = &launch->signal_mask,
         .host_changed = start_janitor,
         .undoing = dismiss_janitor,
@@ -286,6 +289,8 @@ static int run_agent(struct launch *launch)
     gate_close(gate);
     sandbox_finish(launch->sandbox, &launch->report);
 
+    if (launch->report.error)
+        cli_error("%s", launch->report.error);
     launch_print_warnings(launch, warned);
     if (leftovers > 0)
         supervisor_say("ended %zu %s that the agent left running", leftovers, leftovers == 1 ? "process" : "processes");

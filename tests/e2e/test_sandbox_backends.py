@@ -2,7 +2,9 @@
 
 import json
 import shlex
+import os
 import shutil
+import subprocess
 
 import pytest
 from walls import LINUX_ONLY, SECRET, bwrap_backend, checks_of, each_backend, install, landlock_backend, tree  # noqa: F401
@@ -180,6 +182,24 @@ def test_a_failed_launch_names_the_cause_and_leaves_nothing(bwrap, world):
     world.stub("bwrap", then='case "$*" in *--chdir*) echo "bwrap: cannot mount /odd" >&2; exit 1;; esac')
     assert "cannot raise the sandbox: bwrap: cannot mount /odd" in bwrap.run("true", status=125).stderr
     assert tree(world.project) == sorted([*before, "bwrap.ran"]) and not bwrap.leftovers()
+
+
+def test_a_refused_launch_leaves_no_bubblewrap_waiting(bwrap, world):
+    world.policy({"bin": {"allowed": ["sh"]}})
+    world.stub("bwrap", then="exec sleep 60")
+    with subprocess.Popen(bwrap.command("true"), cwd=world.project, env=world.environment(), start_new_session=True,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:  # fmt: skip
+        assert run.wait(timeout=30) == 125
+    with pytest.raises(ProcessLookupError):
+        os.killpg(run.pid, 0)
+
+
+def test_more_hidden_files_than_bubblewrap_was_started_for(bwrap, world):
+    names = [f"~/shown/{number}" for number in range(40)]
+    for name in names:
+        world.write(world.home / name[2:], SECRET)
+    world.policy({"expose": {"read": ["~/shown"], "none": names}})
+    assert bwrap.sh("cat ~/shown/*; ls ~/shown | wc -l") == "40\n"
 
 
 def test_a_dry_run_shows_each_entry_and_the_command_and_runs_nothing(bwrap, world):

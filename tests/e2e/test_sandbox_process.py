@@ -57,6 +57,18 @@ def test_nothing_leaks_through_another_process(box, world, bystander):
     assert SECRET not in box.sh(f"{line}; echo tried", env=VARIABLES)
 
 
+def test_the_command_and_the_variables_arrive_whole(box):
+    words = ["", "two words", "--", "line\nbreak", *map(str, range(10_000))]  # more than bubblewrap would take
+    line = 'printf "%s\\0" "$EMPTY" "$LONG" "$@"'
+    output = box.run("sh", "-c", line, "sh", *words, env={"EMPTY": "", "LONG": "a=b" * 30_000}, status=0).stdout
+    assert output.split("\0") == ["", "a=b" * 30_000, *words, ""]
+
+
+def test_pwd_names_the_folder_as_it_is_inside(bwrap, world):
+    (world.root / "shortcut").symlink_to(world.project)
+    assert bwrap.run("printenv", "PWD", env={"PWD": world.root / "shortcut"}, status=0).stdout == f"{world.project}\n"
+
+
 def test_the_process_list_is_private(bwrap):
     assert bwrap.run("ps", "-e", "-o", "comm=", status=0).stdout.split() == ["polrt-stage", "ps"]
 

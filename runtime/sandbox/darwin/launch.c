@@ -22,6 +22,11 @@ bool platform_choose(struct notices notices, const struct sandbox_request *reque
     return access(SANDBOX_EXEC, X_OK) == 0 || notice_error(notices, "there is no sandbox without " SANDBOX_EXEC);
 }
 
+void platform_anticipate(struct sandbox *sandbox)
+{
+    (void)sandbox; /* sandbox-exec cannot wait for its profile */
+}
+
 static bool write_profile(struct sandbox *sandbox)
 {
     struct words lines = seatbelt_render(sandbox->arena, &sandbox->plan);

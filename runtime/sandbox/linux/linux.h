@@ -10,13 +10,36 @@ struct watched_program {
     ino_t inode;
 };
 
+struct child {
+    pid_t pid;   /* 0 for none, and once it is the caller's to wait for */
+    int channel; /* to the stage */
+
+    /* With bubblewrap, or -1: its stderr, and where it waits for its options until it has them. */
+    int complaints, options;
+    LIST(int) feeds;
+};
+
 struct running {
+    struct child child;
     int views[VIEW_COUNT]; /* -1 without bubblewrap */
     LIST(struct area) watched;
     LIST(ino_t) inodes; /* of each of those on the host, when last seen */
     LIST(struct watched_program) programs;
     size_t next_check, next_program;
 };
+
+/* ---- child.c: the sandbox's first process ---- */
+
+/* Starts bubblewrap for a plan that is still being made, and leaves it waiting. */
+void child_anticipate(struct arena *arena, const struct plan *plan, struct child *child);
+
+bool child_start(struct notices notices, const struct plan *plan, struct child *child);
+
+/* Makes the file that goes to polrt-stage with its orders. `fd` is the caller's to close, even on failure. */
+bool child_write_command(struct notices notices, const struct plan *plan, struct stage_command *command, int *fd);
+
+/* If it is still ours, this ends it and waits for it. */
+void child_close(struct child *child);
 
 /* ---- filter.c ---- */
 
@@ -28,8 +51,16 @@ bool filter_build(struct notices notices, const struct plan *plan, struct filter
 /* 0 if there is no Landlock. */
 int landlock_abi(void);
 
-/* Makes the plan's ruleset from the files below the sandbox's `root`. It is -1 if the plan needs none. */
-bool ruleset_build(struct notices notices, const struct plan *plan, int root, int *ruleset);
+struct ruleset {
+    int fd; /* -1 if the plan needs none; the caller's to close, even on failure */
+    LIST(struct landlock_rule) withheld;
+    LIST(struct put_off_rule) put_off;
+};
+
+/* A rule sits on a file, so those for the host's own files can be made before the sandbox stands. The rest are then
+ * made from below its `root`. Only bubblewrap leaves any. */
+bool ruleset_begin(struct notices notices, const struct plan *plan, struct ruleset *ruleset);
+bool ruleset_finish(struct notices notices, struct ruleset *ruleset, int root);
 
 /* ---- mender.c: mounting from outside, in a sandbox that stands ---- */
 

@@ -20,10 +20,17 @@ struct ruleset_attributes {
     uint64_t files, network, scopes;
 };
 
+struct put_off_rule {
+    const char *path;
+    uint32_t rights;
+    size_t withheld_count; /* how many withholdings came before it */
+};
+
 struct builder {
     struct notices notices;
-    int ruleset, root;
-    LIST(struct landlock_rule) withheld;
+    struct ruleset *ruleset;
+    int root;
+    const struct plan *unmounted; /* the plan, if `root` is the host's and the sandbox will have another */
 };
 
 int landlock_abi(void)
@@ -55,11 +62,24 @@ static bool grant_children(struct builder *builder, const char *path, int fd, ui
     return done;
 }
 
+static bool is_the_hosts_own(const struct plan *plan, const char *path)
+{
+    const struct area *area = plan_area_over(plan, path);
+    return area_is_shown(area) && !area->source && !area->text && !words_have(&plan->loaders, path);
+}
+
 static bool grant(struct builder *builder, const char *path, uint32_t rights)
 {
+    struct ruleset *ruleset = builder->ruleset;
+    if (builder->unmounted && !is_the_hosts_own(builder->unmounted, path)) {
+        struct put_off_rule rule = {path, rights, ruleset->withheld.count};
+        LIST_PUSH(builder->notices.arena, &ruleset->put_off, rule);
+        return true;
+    }
+
     uint32_t withheld_below = 0;
-    for (size_t i = 0; i < builder->withheld.count; i++) {
-        const struct landlock_rule *rule = &builder->withheld.items[i];
+    for (size_t i = 0; i < ruleset->withheld.count; i++) {
+        const struct landlock_rule *rule = &ruleset->withheld.items[i];
         const char *below = path_below(rule->path, path);
         if (below && below[0])
             withheld_below |= rule->rights;
@@ -72,10 +92,9 @@ static bool grant(struct builder *builder, const char *path, uint32_t rights)
     if (fd < 0 && (!rights || errno == ENOENT || errno == ENOTDIR || errno == EACCES))
         return true;
     if (fd >= 0 && fstat(fd, &status) == 0) {
-        if (S_ISDIR(status.st_mode) && add_rule(builder->ruleset, fd, rights & ~withheld_below))
+        if (S_ISDIR(status.st_mode) && add_rule(ruleset->fd, fd, rights & ~withheld_below))
             return !(rights & withheld_below) || grant_children(builder, path, fd, rights & withheld_below);
-        if (S_ISLNK(status.st_mode) ||
-            (!S_ISDIR(status.st_mode) && add_rule(builder->ruleset, fd, rights & RIGHTS_ON_FILE)))
+        if (S_ISLNK(status.st_mode) || (!S_ISDIR(status.st_mode) && add_rule(ruleset->fd, fd, rights & RIGHTS_ON_FILE)))
             return true;
     }
     return notice_error(builder->notices, "cannot make a Landlock rule for %s: %s", path, strerror(errno));
@@ -93,26 +112,38 @@ static void grant_streams(int ruleset, uint32_t handled)
     }
 }
 
-bool ruleset_build(struct notices notices, const struct plan *plan, int root, int *ruleset)
+bool ruleset_begin(struct notices notices, const struct plan *plan, struct ruleset *ruleset)
 {
     struct landlock_rules rules = landlock_render(notices.arena, plan);
     struct ruleset_attributes attributes = {.files = rules.handled,
                                             .scopes = rules.scoped ? SCOPE_SOCKETS_AND_SIGNALS : 0};
-    *ruleset = -1;
+    *ruleset = (struct ruleset){.fd = -1};
     if (!attributes.files && !attributes.scopes)
         return true;
-    *ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
-    if (*ruleset < 0)
+    AUTO_FD int root = open("/", O_PATH | O_CLOEXEC);
+    if (root < 0 || (ruleset->fd = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0)) < 0)
         return notice_error(notices, "cannot make a Landlock ruleset: %s", strerror(errno));
 
-    struct builder builder = {.notices = notices, .ruleset = *ruleset, .root = root};
+    struct builder builder = {notices, ruleset, root, plan->backend == SANDBOX_BWRAP ? plan : NULL};
     for (size_t i = 0; i < rules.rules.count; i++) {
         struct landlock_rule rule = rules.rules.items[i];
         if (rule.kind == RULE_WITHHOLD)
-            LIST_PUSH(notices.arena, &builder.withheld, rule);
+            LIST_PUSH(notices.arena, &ruleset->withheld, rule);
         else if (!grant(&builder, rule.path, rule.rights))
             return false;
     }
-    grant_streams(*ruleset, rules.handled);
+    grant_streams(ruleset->fd, rules.handled);
+    return true;
+}
+
+bool ruleset_finish(struct notices notices, struct ruleset *ruleset, int root)
+{
+    struct builder builder = {notices, ruleset, root, NULL};
+    for (size_t i = 0; i < ruleset->put_off.count; i++) {
+        struct put_off_rule rule = ruleset->put_off.items[i];
+        ruleset->withheld.count = rule.withheld_count;
+        if (!grant(&builder, rule.path, rule.rights))
+            return false;
+    }
     return true;
 }

@@ -1,12 +1,11 @@
 #include "sandbox/linux/stage.h"
 
-#include "base/display.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/seccomp.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -28,8 +27,7 @@ static _Noreturn void be_init(pid_t agent)
 static void leave_init_behind(int channel)
 {
     prctl(PR_SET_DUMPABLE, 0UL);
-    struct sigaction inherited;
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited);
+    sig_t inherited = signal(SIGCHLD, SIG_DFL);
     pid_t agent = fork();
     if (agent < 0)
         _exit(STAGE_FAILURE);
@@ -37,7 +35,7 @@ static void leave_init_behind(int channel)
         close(channel);
         be_init(agent);
     }
-    sigaction(SIGCHLD, &inherited, NULL);
+    signal(SIGCHLD, inherited);
 }
 
 /* Ends the process if the step has failed, as errno says, or if polrt is gone. */
@@ -61,6 +59,31 @@ static void greet(const struct stage *stage)
         message.fd_count = VIEW_COUNT;
     }
     report(stage, STEP_DONE, message);
+}
+
+/* Points the list at the next `count` strings, and returns where they end. */
+static char *list_strings(char **list, size_t count, char *next)
+{
+    for (size_t i = 0; i < count; i++, next += strlen(next) + 1)
+        list[i] = next;
+    return next;
+}
+
+static bool read_command(struct stage *stage, struct stage_command command, int fd)
+{
+    size_t lists_size = (command.argument_count + command.variable_count + 2) * sizeof(char *);
+    char *strings = mmap(NULL, command.size, PROT_READ, MAP_PRIVATE, fd, 0);
+    char **argv = mmap(NULL, lists_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (strings == MAP_FAILED || argv == MAP_FAILED)
+        return false;
+
+    char **environment = argv + command.argument_count + 1;
+    stage->program = strings;
+    stage->argv = argv;
+    stage->environment = environment;
+    strings = list_strings(argv, command.argument_count, strings + strlen(strings) + 1);
+    list_strings(environment, command.variable_count, strings);
+    return true;
 }
 
 static int install(struct filter *filter, unsigned flags)
@@ -94,59 +117,42 @@ static enum stage_step enter_walls(const struct stage *stage, const struct messa
     char folder[PATH_MAX];
     if (stage->mounted && (!getcwd(folder, sizeof folder) || chdir(folder) != 0))
         return STEP_FOLDER;
-    if (go_ahead->fd_count && syscall(SYS_landlock_restrict_self, go_ahead->fds[0], 0) != 0)
+    if (go_ahead->fd_count && syscall(SYS_landlock_restrict_self, go_ahead->fds[0], 0, 0) != 0)
         return STEP_LANDLOCK;
     return STEP_DONE;
 }
 
-static _Noreturn void exec_agent(const struct stage *stage)
+static _Noreturn void exec_agent(const struct stage *stage, const sigset_t *signal_mask)
 {
-    execve(stage->program, stage->argv, stage->environment);
-    int error = errno;
-    if (error == EPERM)
-        _exit(STAGE_BLOCKED); /* the gate has said why */
-
-    struct arena arena = {0};
-    const char *hint = error == ENOENT    ? " (its interpreter or loader is missing)"
-                       : error == ENOEXEC ? " (a script needs a #! line)"
-                                          : "";
-    dprintf(STDERR_FILENO, "polrt: error: cannot start %s: %s%s\n", display_text(&arena, stage->program),
-            strerror(error), hint);
+    if (stage->walls)
+        close_from(stage->channel + 1);
+    if (fcntl(stage->channel, F_SETFD, FD_CLOEXEC) == 0 && sigprocmask(SIG_SETMASK, signal_mask, NULL) == 0) {
+        execve(stage->program, stage->argv, stage->environment);
+        if (errno == EPERM)
+            _exit(STAGE_BLOCKED); /* the gate has said why */
+    }
+    report(stage, STEP_EXEC, (struct message){0});
     _exit(STAGE_FAILURE);
 }
 
-/* A handler of polrt's must not run in this copy of it. */
-static void drop_handlers(void)
+void stage_run(struct stage stage)
 {
-    for (int number = 1; number < NSIG; number++) {
-        struct sigaction action;
-        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN && action.sa_handler != SIG_DFL)
-            signal(number, SIG_DFL);
-    }
-}
-
-void stage_run(const struct stage *stage)
-{
-    if (stage->walls)
-        leave_init_behind(stage->channel);
+    greet(&stage);
+    if (stage.walls)
+        leave_init_behind(stage.channel);
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM);
     prctl(PR_SET_DUMPABLE, 1UL); /* the gate reads the arguments of the coming execve */
 
     struct stage_orders orders;
+    struct message given = {.bytes = &orders, .size = sizeof orders, .fds = {-1}};
     struct message listener = {0}, go_ahead = {.bytes = &(char){0}, .size = 1};
-    greet(stage);
-    if (!channel_receive(stage->channel, &(struct message){.bytes = &orders, .size = sizeof orders}))
+    if (!channel_receive(stage.channel, &given))
         _exit(STAGE_FAILURE);
-    enum stage_step failed = install_filters(&orders, &listener);
-    report(stage, failed, listener);
-    if (!channel_receive(stage->channel, &go_ahead))
+    bool has_command = stage.program || read_command(&stage, orders.command, given.fds[0]);
+    enum stage_step failed = has_command ? install_filters(&orders, &listener) : STEP_COMMAND;
+    report(&stage, failed, listener);
+    if (!channel_receive(stage.channel, &go_ahead))
         _exit(STAGE_FAILURE);
-    report(stage, enter_walls(stage, &go_ahead), (struct message){0});
-
-    if (stage->walls)
-        close_from(STDERR_FILENO + 1);
-    if (!stage->mounted)
-        drop_handlers();
-    sigprocmask(SIG_SETMASK, &orders.signal_mask, NULL);
-    exec_agent(stage);
+    report(&stage, enter_walls(&stage, &go_ahead), (struct message){0});
+    exec_agent(&stage, &orders.signal_mask);
 }

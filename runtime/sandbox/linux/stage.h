@@ -1,13 +1,14 @@
 /* The last steps before the agent's execve, which must be taken from inside. Under bubblewrap polrt-stage takes them;
  * otherwise a fork of polrt does. It talks to polrt over a SOCK_SEQPACKET channel:
  *
- *     polrt -> stage   orders
  *     stage -> polrt   a report, with views of the sandbox   it is inside, and polrt does its own mounts
- *     stage -> polrt   a report, with the gate's listener    meanwhile it has installed the filters
+ *     polrt -> stage   orders, with the agent's command      polrt sent them long before
+ *     stage -> polrt   a report, with the gate's listener    it has installed the filters, and will be the agent
  *     polrt -> stage   one byte, with the Landlock ruleset   the walls stand
  *     stage -> polrt   a report                              it is about to exec
+ *     stage -> polrt   a report                              only if that failed; polrt reads it after the run
  *
- * A report that names a failed step is the last. */
+ * A report that names a failed step is the last. The stage may call only what bare/ has. */
 #ifndef SANDBOX_STAGE_H
 #define SANDBOX_STAGE_H
 
@@ -24,13 +25,30 @@ struct filter {
     struct sock_filter code[LONGEST_FILTER];
 };
 
+/* What is in the file that polrt-stage gets with its orders: the program, the arguments and the variables, each ending
+ * in NUL. A fork of polrt needs none. */
+struct stage_command {
+    size_t size, argument_count, variable_count;
+};
+
 struct stage_orders {
+    struct stage_command command;
     sigset_t signal_mask;
     struct filter walls, gate;
     unsigned gate_flags;
 };
 
-enum stage_step { STEP_DONE, STEP_PRIVILEGES, STEP_FILTER, STEP_GATE, STEP_FOLDER, STEP_LANDLOCK, STEP_COUNT };
+enum stage_step {
+    STEP_DONE,
+    STEP_COMMAND,
+    STEP_PRIVILEGES,
+    STEP_FILTER,
+    STEP_GATE,
+    STEP_FOLDER,
+    STEP_LANDLOCK,
+    STEP_EXEC,
+    STEP_COUNT,
+};
 
 struct stage_report {
     enum stage_step failed;
@@ -55,14 +73,14 @@ bool channel_receive(int channel, struct message *message);
 void close_from(int first);
 
 struct stage {
-    int channel;
+    int channel;  /* with `walls`, the first descriptor after the standard streams */
     bool mounted; /* it has a mount namespace, of which polrt needs views */
     bool walls;   /* the agent is the child of a process that stays behind, and inherits only its standard streams */
-    const char *program;
+    const char *program; /* or NULL, if this and the next two come with the orders */
     char *const *argv, *const *environment;
 };
 
 /* Call it with signals blocked. */
-_Noreturn void stage_run(const struct stage *stage);
+_Noreturn void stage_run(struct stage stage);
 
 #endif

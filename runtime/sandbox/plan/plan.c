@@ -132,7 +132,8 @@ static bool locate(struct survey *survey)
     return choose_scratch(survey) && find_stage(survey);
 }
 
-static bool survey_walls(struct survey *survey)
+/* Nothing after this makes any more writable, so it is known which programs are out of the agent's reach. */
+static void survey_files(struct survey *survey)
 {
     survey_system(survey);
     survey_exposures(survey);
@@ -140,6 +141,15 @@ static bool survey_walls(struct survey *survey)
     survey_project(survey);
     survey_git_settings(survey);
     survey_guard(survey);
+    if (survey->plan->backend == SANDBOX_BWRAP)
+        survey->plan->bwrap = find_trusted(survey, "bwrap", NULL);
+}
+
+static bool survey_walls(struct survey *survey, struct plan_listener listener)
+{
+    survey_files(survey);
+    if (survey->plan->bwrap && listener.found_bwrap)
+        listener.found_bwrap(listener.context);
     if (!survey_programs(survey) || !survey_agent(survey))
         return false;
     survey_program_folders(survey);
@@ -147,15 +157,13 @@ static bool survey_walls(struct survey *survey)
     survey_proxy(survey);
     survey_settle(survey);
     survey_repositories(survey);
-    if (survey->plan->backend == SANDBOX_BWRAP)
-        survey->plan->bwrap = find_trusted(survey, "bwrap", NULL);
     if (survey->plan->repositories.count)
         survey->plan->git = find_trusted(survey, "git", "/usr/bin");
     return survey_limits(survey);
 }
 
 bool plan_make(struct notices notices, const struct sandbox_request *request, enum sandbox_backend backend,
-               struct abilities abilities, struct plan *plan)
+               struct abilities abilities, struct plan_listener listener, struct plan *plan)
 {
     *plan = (struct plan){.backend = backend, .abilities = abilities, .network = NETWORK_SHARED};
     __attribute__((cleanup(survey_free))) struct survey survey = {.arena = notices.arena,
@@ -173,7 +181,7 @@ bool plan_make(struct notices notices, const struct sandbox_request *request, en
     if (!locate(&survey) || !survey_network(&survey))
         return false;
     survey_search_path(&survey);
-    if (!(backend == SANDBOX_NONE ? survey_agent(&survey) : survey_walls(&survey)))
+    if (!(backend == SANDBOX_NONE ? survey_agent(&survey) : survey_walls(&survey, listener)))
         return false;
     survey_environment(&survey);
     return true;

@@ -144,9 +144,14 @@ struct plan {
 #define SUPPLY_TEMPORARY "tmp"
 #define STAGE_NAME "polrt-stage"
 
+struct plan_listener {
+    void (*found_bwrap)(void *context); /* from then on `bwrap`, `cwd` and `supplies` stay as they are; may be NULL */
+    void *context;
+};
+
 /* False, with the error, if the agent cannot start or this backend cannot keep the policy. */
 bool plan_make(struct notices notices, const struct sandbox_request *request, enum sandbox_backend backend,
-               struct abilities abilities, struct plan *plan);
+               struct abilities abilities, struct plan_listener listener, struct plan *plan);
 
 /* The area that decides a path, or NULL if nothing is there inside. */
 const struct area *plan_area_over(const struct plan *plan, const char *path);

@@ -108,6 +108,12 @@ static void render_seals(struct renderer *renderer)
         ADD(renderer, "--remount-ro", "/");
 }
 
+void bwrap_render_ending(struct arena *arena, const struct plan *plan, struct words *argv)
+{
+    words_add(arena, argv, "--chdir", plan->cwd, "--", path_child(arena, plan->supplies, STAGE_NAME), STAGE_OPTION,
+              NULL);
+}
+
 struct bwrap_command bwrap_render(struct arena *arena, const struct plan *plan)
 {
     struct renderer renderer = {.arena = arena, .plan = plan};
@@ -132,7 +138,9 @@ struct bwrap_command bwrap_render(struct arena *arena, const struct plan *plan)
     render_supplies(&renderer);
     render_seals(&renderer);
 
-    ADD(&renderer, "--chdir", plan->cwd, "--", supply(&renderer, STAGE_NAME), STAGE_OPTION, plan->program);
+    renderer.out.option_count = renderer.out.argv.count - 1;
+    bwrap_render_ending(arena, plan, &renderer.out.argv);
+    ADD(&renderer, plan->program);
     words_add_all(arena, &renderer.out.argv, plan->argv.items);
     return renderer.out;
 }

@@ -19,10 +19,14 @@ struct feed {
 
 struct bwrap_command {
     struct words argv;
+    size_t option_count; /* the words between the program and the ending */
     LIST(struct feed) feeds;
 };
 
 struct bwrap_command bwrap_render(struct arena *arena, const struct plan *plan);
+
+/* Adds the words from the last option up to the agent's program. A plan has what they need before it is finished. */
+void bwrap_render_ending(struct arena *arena, const struct plan *plan, struct words *argv);
 
 /* ---- Landlock ---- */
 

@@ -1,16 +1,21 @@
-/* The part of libc that the shim uses, for Linux on x86-64. glibc's start-up asks the processor about itself many
- * times, and in a virtual machine each question traps: that took longer than all that the shim does. */
+/* The part of libc that the shim and the stage use, for Linux on x86-64. glibc's start-up asks the processor about
+ * itself many times, and in a virtual machine each question traps: that took longer than all that either does. */
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <termios.h>
 #include <time.h>
 #include <unistd.h>
@@ -41,9 +46,9 @@ int *__errno_location(void) /* NOLINT(bugprone-reserved-identifier): this is how
     return &error_number;
 }
 
-static long call(long number, long first, long second, long third, long fourth)
+static long call_with_six(long number, long first, long second, long third, long fourth, long fifth, long sixth)
 {
-    register long r10 __asm__("r10") = fourth, r8 __asm__("r8") = 0, r9 __asm__("r9") = 0;
+    register long r10 __asm__("r10") = fourth, r8 __asm__("r8") = fifth, r9 __asm__("r9") = sixth;
     __asm__ volatile("syscall"
                      : "+a"(number)
                      : "D"(first), "S"(second), "d"(third), "r"(r10), "r"(r8), "r"(r9)
@@ -54,10 +59,35 @@ static long call(long number, long first, long second, long third, long fourth)
     return -1;
 }
 
+static long call(long number, long first, long second, long third, long fourth)
+{
+    return call_with_six(number, first, second, third, fourth, 0, 0);
+}
+
+/* It passes three arguments. */
+long syscall(long number, ...)
+{
+    va_list arguments;
+    va_start(arguments, number);
+    long first = va_arg(arguments, long), second = va_arg(arguments, long), third = va_arg(arguments, long);
+    va_end(arguments);
+    return call(number, first, second, third, 0);
+}
+
 void _exit(int status)
 {
     for (;;)
         call(SYS_exit_group, status, 0, 0, 0);
+}
+
+/* It passes one argument. */
+int fcntl(int fd, int command, ...)
+{
+    va_list arguments;
+    va_start(arguments, command);
+    int first = va_arg(arguments, int);
+    va_end(arguments);
+    return (int)call(SYS_fcntl, fd, command, first, 0);
 }
 
 /* It cannot create a file. */
@@ -74,6 +104,24 @@ int close(int fd)
 int dup(int fd)
 {
     return (int)call(SYS_dup, fd, 0, 0, 0);
+}
+
+int dup2(int fd, int copy)
+{
+    return (int)call(SYS_dup2, fd, copy, 0, 0);
+}
+
+int getdtablesize(void)
+{
+    struct rlimit limit = {0};
+    call(SYS_getrlimit, RLIMIT_NOFILE, (long)&limit, 0, 0);
+    return (int)limit.rlim_cur;
+}
+
+void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel returns it */
+    return (void *)call_with_six(SYS_mmap, (long)address, (long)size, protection, flags, fd, offset);
 }
 
 ssize_t read(int fd, void *bytes, size_t size)
@@ -112,6 +160,26 @@ ssize_t send(int fd, const void *bytes, size_t size, int flags)
     return call(SYS_sendto, fd, (long)bytes, (long)size, flags);
 }
 
+ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
+{
+    return call(SYS_sendmsg, fd, (long)message, flags, 0);
+}
+
+ssize_t recvmsg(int fd, struct msghdr *message, int flags)
+{
+    return call(SYS_recvmsg, fd, (long)message, flags, 0);
+}
+
+ssize_t readlink(const char *restrict path, char *restrict target, size_t size)
+{
+    return call(SYS_readlink, (long)path, (long)target, (long)size, 0);
+}
+
+int chdir(const char *path)
+{
+    return (int)call(SYS_chdir, (long)path, 0, 0, 0);
+}
+
 char *getcwd(char *path, size_t size)
 {
     return call(SYS_getcwd, (long)path, (long)size, 0, 0) < 0 ? NULL : path;
@@ -132,9 +200,40 @@ int prctl(int option, ...)
     return (int)call(SYS_prctl, option, first, 0, 0);
 }
 
+/* The kernel's own set is the first word of libc's. */
+int sigprocmask(int how, const sigset_t *restrict set, sigset_t *restrict before)
+{
+    return (int)call(SYS_rt_sigprocmask, how, (long)set, (long)before, sizeof(long));
+}
+
+/* It cannot install a handler, only SIG_DFL and SIG_IGN. */
+sig_t signal(int number, sig_t disposition)
+{
+    struct {
+        sig_t disposition;
+        long flags, restorer, mask;
+    } action = {.disposition = disposition}, before = {0};
+    return call(SYS_rt_sigaction, number, (long)&action, (long)&before, sizeof(long)) ? SIG_ERR : before.disposition;
+}
+
+pid_t fork(void)
+{
+    return (pid_t)call(SYS_fork, 0, 0, 0, 0);
+}
+
+pid_t wait(int *status)
+{
+    return (pid_t)call(SYS_wait4, -1, (long)status, 0, 0);
+}
+
+int execve(const char *path, char *const *argv, char *const *variables)
+{
+    return (int)call(SYS_execve, (long)path, (long)argv, (long)variables, 0);
+}
+
 int execv(const char *path, char *const *argv)
 {
-    return (int)call(SYS_execve, (long)path, (long)argv, (long)environment, 0);
+    return execve(path, argv, environment);
 }
 
 unsigned long getauxval(unsigned long type)
@@ -171,6 +270,19 @@ int strncmp(const char *a, const char *b, size_t limit)
         if (a[i] != b[i])
             return (unsigned char)a[i] - (unsigned char)b[i];
     return 0;
+}
+
+int strcmp(const char *a, const char *b)
+{
+    return strncmp(a, b, SIZE_MAX);
+}
+
+char *strrchr(const char *text, int wanted)
+{
+    for (size_t i = strlen(text) + 1; i-- > 0;)
+        if (text[i] == (char)wanted)
+            return (char *)text + i;
+    return NULL;
 }
 
 /* The compiler may also call these two by itself. */
