@@ -1,0 +1,71 @@
+"""Running a program again and again, with each of its allocations or system calls failing in turn."""
+
+import collections
+import itertools
+import re
+from pathlib import Path
+
+import pytest
+
+# These cannot fail when they are called rightly; the write is to an eventfd.
+# A close that reports a failure has still closed, unlike an injected one.
+INFALLIBLE = re.compile(
+    r"""(brk|clock_gettime|close|exit_group|gete?[gu]id|getp(grp|p?id)|getrandom|gettid|kill|munmap|rt_sig\w+|setitimer
+    |umask|uname|wait4)\( | write\(\d+,\ 0x\w+,\ 8\) | ioctl\(.*SECCOMP_IOCTL_NOTIF_SEND""",
+    re.VERBOSE,
+)
+
+# It kills the whole process group.
+UNLESS_IT_HANGS = ["timeout", "--signal=KILL", "30"]
+
+
+def each_allocation(world, source, argv, prepare):
+    library, mark = world.root / "fail_malloc.so", world.root / "failed"
+    world.run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source / "tests/fail_malloc.c", "-o", library, status=0)
+    for number in itertools.count(1):
+        mark.unlink(missing_ok=True)
+        prepare()
+        env = {"LD_PRELOAD": library, "FAIL_IN": Path(argv[0]).name, "FAIL_AT": number, "FAIL_MARK": mark}
+        result = world.run(*UNLESS_IT_HANGS, *argv, env=env)
+        if not mark.exists():
+            return
+        yield f"allocation {number}", result
+
+
+def each_system_call(world, _source, argv, prepare):
+    trace = world.root / "trace"
+    prepare()
+    first = world.run("strace", "-qq", "-o", trace, *argv)
+    if "PTRACE" in first.stderr:
+        pytest.skip(f"strace cannot trace here: {first.stderr}")
+    calls = re.findall(r"^(\w+)\((.*)", trace.read_text(errors="replace"), re.MULTILINE)
+    # The dynamic loader's work ends when it unmaps its cache.
+    loaded = [name for name, _ in calls].index("munmap")
+    seen = collections.Counter()
+    for index, (name, arguments) in enumerate(calls):
+        seen[name] += 1
+        if index > loaded and not INFALLIBLE.match(f"{name}({arguments}"):
+            prepare()
+            fault = f"--inject={name}:error=EIO:when={seen[name]}"
+            yield f"{name}({arguments[:150]}", world.run(*UNLESS_IT_HANGS, "strace", "-qq", "-o", trace, fault, *argv)
+
+
+@pytest.fixture(params=[each_allocation, each_system_call], ids=["allocations", "system-calls"])
+def sweep(request, world, source, sanitized):
+    """sweep(argv, prepare, check): `check` asserts what must hold of each result. Returns how many runs failed."""
+    if sanitized:
+        pytest.skip("the sanitizers have their own allocator, and cannot run under ptrace")
+
+    def run(argv, prepare, check):
+        wrong, failed = [], 0
+        for fault, result in request.param(world, source, argv, prepare):
+            failed += result.returncode != 0
+            try:
+                check(result)
+            except AssertionError as error:
+                wrong.append(f"{fault}\n  exit {result.returncode}: {result.stderr[-300:]!r}\n  {str(error)[:200]}")
+        if wrong:
+            pytest.fail(f"{len(wrong)} faults were handled wrongly\n" + "\n".join(wrong[:25]), pytrace=False)
+        return failed
+
+    return run

@@ -1,0 +1,106 @@
+"""Whatever fails, the outcome is right or a clear error: nothing let through, half-written or left behind."""
+
+import shutil
+
+import pytest
+from faults import sweep  # noqa: F401
+from walls import LINUX_ONLY, SECRET, Box, eventually, tree
+
+pytestmark = LINUX_ONLY
+
+POLICY = """
+    include: team.yml
+    default_action: allow
+    policies:
+      - name: no-zap
+        rules: [{action: deny, when: {command_matches: "zap*"}}, {action: deny, when: {command_regex: "^zip +x"}}]
+"""
+
+AGENT = """
+    #!/bin/sh
+    read -r secret <.env; echo "$secret"
+    "$SHELL" -c 'zap now'
+    "$SHELL" -c 'work now'
+    zap directly
+    exit 0
+"""
+
+
+def test_compiling(world, sweep):
+    world.policy(POLICY)
+    world.write("team.yml", "project: {hidden: [.env, '**/*.pem']}\nnetwork: {allowed: bücher.example}\n")
+    argv = [world.programs / "polc", "-o", "policy.bin"]
+    world.run(*argv, status=0)
+    output = world.project / "policy.bin"
+    blob, files = output.read_bytes(), tree(world.project)
+
+    def check(result):
+        assert result.returncode in (0, 1)
+        assert output.read_bytes() == (b"old" if result.returncode else blob)
+        assert result.returncode == 0 or "error: " in result.stderr
+        assert tree(world.project) == files
+
+    assert sweep(argv, lambda: output.write_bytes(b"old"), check) > 10
+
+
+@pytest.mark.parametrize("walls", ["bwrap", "none"])
+def test_launching_and_recording(world, sweep, walls):
+    zap, work = (world.stub(name, folder=world.project / "bin") for name in ("zap", "work"))
+    world.env["PATH"] += f":{world.project}/bin"
+    world.policy(POLICY)
+    world.write("team.yml", "project: {hidden: [.env, absent]}\n" if walls == "bwrap" else "")
+    world.write(".env", SECRET if walls == "bwrap" else "")
+    world.write("agent", AGENT).chmod(0o755)
+    log = world.root / "audit"
+    options = ["--approval-timeout=0", "--audit-dir", log, "--", "./agent"]
+    if walls == "bwrap":
+        Box(world, walls)
+        options[:0] = ["--backend", walls]
+    argv = [world.programs / "polrt", "wrap", *options]
+    world.run(*argv, status=0)
+    assert work.ran
+
+    def prepare():
+        work.marker.unlink(missing_ok=True)
+        zap.marker.unlink(missing_ok=True)
+        shutil.rmtree(log, ignore_errors=True)
+
+    def files():
+        return [name for name in tree(world.project) + tree(world.tmp) if name != work.marker.name]
+
+    before = files()
+
+    def check(result):
+        assert not zap.ran and SECRET not in result.stdout, "let through"
+        assert result.returncode in (0, 125, 126)
+        assert work.ran or any(word in result.stderr for word in ("error", "cannot", "blocked: work")), "no cause"
+        if any(log.glob("*.jsonl")):
+            assert world.polrt("audit", "verify", "--audit-dir", log).returncode == 0, "the log is damaged"
+        assert not work.ran or "work now" in "".join(path.read_text() for path in log.glob("*.jsonl")), "unrecorded"
+        try:
+            eventually(lambda: files() == before, seconds=5)
+        except AssertionError:
+            left = set(files()) - set(before)
+            before[:] = files()
+            raise AssertionError(f"left behind: {left}") from None
+
+    assert sweep(argv, prepare, check) > 10
+
+
+def test_reading_the_log(world, sweep, source):
+    log = shutil.copytree(source / "tests/fixtures/audit-v1", world.root / "audit")
+    search = [world.programs / "polrt", "audit", "search", "--json", "--audit-dir", log]
+    everything = world.run(*search, status=0).stdout
+
+    def check_search(result):
+        assert (result.returncode, result.stdout) == (0, everything) or (result.returncode == 1 and result.stderr)
+
+    assert sweep(search, lambda: None, check_search) > 3
+
+    last = max(log.glob("*.jsonl"))
+    last.write_text("".join(last.read_text().splitlines(keepends=True)[:-1]))
+
+    def check_verify(result):
+        assert result.returncode == 1 and result.stdout + result.stderr
+
+    assert sweep([world.programs / "polrt", "audit", "verify", "--audit-dir", log], lambda: None, check_verify) > 3
