@@ -62,8 +62,10 @@ def test_a_failure_follows_fail_open(world, receiver, dead_url, failure, fail_op
     assert deploy.ran == fail_open and cause in result.stderr
     assert outcomes(world) == [("webhook", "webhook-failed-open" if fail_open else "webhook-failed")]
     assert "/elsewhere" not in receiver.paths
-    kept = [file.read_text(errors="replace") for file in world.state.rglob("*") if file.is_file()]
-    assert not any("s3cret" in text for text in (result.stderr, *kept))
+    assert "s3cret" not in result.stderr
+    # Of all that is kept, only the user's private copy of the accepted policy has the whole URL.
+    telling = [file for file in world.state.rglob("*") if file.is_file() and b"s3cret" in file.read_bytes()]
+    assert [(file.parent.name, file.stat().st_mode & 0o777) for file in telling] == [("accepted", 0o600)]
 
 
 @pytest.mark.parametrize("reason", [7, None, "a\0b", "\x1b[2J" + "é" * 3000])
