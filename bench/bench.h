@@ -113,6 +113,7 @@ void bench_network(const struct bench *bench);
 void bench_scaling(const struct bench *bench);
 void bench_growth(const struct bench *bench);
 void bench_check(const struct bench *bench);
+void bench_diff(const struct bench *bench);
 void bench_shim(const struct bench *bench);
 void bench_keys(const struct bench *bench);
 void bench_gate(const struct bench *bench);

@@ -23,6 +23,7 @@ static const struct topic {
     {"scaling", bench_scaling, false},
     {"growth", bench_growth, false},
     {"check", bench_check, false},
+    {"diff", bench_diff, false},
     {"shim", bench_shim, false},
     {"keys", bench_keys, false},
     {"gate", bench_gate, false},

@@ -1,6 +1,7 @@
 bench_topics = files(
   'audit.c',
   'check.c',
+  'diff.c',
   'evaluation.c',
   'growth.c',
   'hook.c',

@@ -5,6 +5,7 @@
 #ifndef POLRT_BLOB_H
 #define POLRT_BLOB_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -202,6 +203,13 @@ struct blob_pattern {
     uint8_t flags;    /* enum blob_pattern_flag */
     uint8_t commands; /* how many a granting pattern spells out, if it is compound */
 };
+
+/* Whether no index leads to it, since another pattern of its rule does all its work. `detail` is 1 + that one's number.
+ */
+static inline bool blob_pattern_is_dropped(const struct blob_pattern *pattern)
+{
+    return pattern->field <= BLOB_DOMAIN_MATCHES && pattern->form != BLOB_REGEX && pattern->detail;
+}
 
 /* How a condition bears on its parent. */
 enum blob_relation { BLOB_ITSELF, BLOB_PIPED_FROM, BLOB_PIPED_INTO, BLOB_RUNS_OUTPUT_OF, BLOB_RELATION_COUNT };

@@ -97,6 +97,13 @@ static bool *ask_automata(struct arena *arena, const polrt_policy *policy, size_
         const struct blob_pattern *pattern = &policy->patterns[found.items[i]];
         fits[pattern->line - 1] |= pattern->owner == use;
     }
+    /* A dropped pattern is in no index. What it fits, another of its rule must have been found for. */
+    bool any = memchr(fits, true, count) != NULL;
+    for (uint32_t i = 0; any && i < blob_count(policy, BLOB_PATTERNS); i++) {
+        const struct blob_pattern *pattern = &policy->patterns[i];
+        if (pattern->owner == use && blob_pattern_is_dropped(pattern))
+            fits[pattern->line - 1] |= match_pattern(policy, scratch, pattern, text_of(text), false);
+    }
     return fits;
 }
 

@@ -11,6 +11,7 @@ emit_lib = static_library(
     'regexes.c',
     'routes.c',
     'rules.c',
+    'subsumed.c',
     'triggers.c',
   ),
   include_directories: include_directories('..'),

@@ -1,4 +1,5 @@
-/* --dump: the sections of a blob, and the states of its automata. */
+/* --dump: the sections of a blob, the states of its automata, and the patterns that they leave out. */
+#include "base/display.h"
 #include "engine/blob/blob.h"
 #include "report/report.h"
 #include "report/values.h"
@@ -49,6 +50,44 @@ static size_t section_bytes(const polrt_policy *policy, enum blob_section sectio
     return blob_count(policy, section) * blob_record_size(section);
 }
 
+/* The pattern that takes the place of a dropped one. NULL for any other. */
+static const struct blob_pattern *subsumer_of(const polrt_policy *policy, const struct blob_pattern *pattern)
+{
+    bool is_dropped = blob_pattern_is_dropped(pattern) && pattern->detail <= blob_count(policy, BLOB_PATTERNS);
+    return is_dropped ? &policy->patterns[pattern->detail - 1] : NULL;
+}
+
+static json_t *dropped_json(struct arena *arena, const polrt_policy *policy)
+{
+    json_t *list = json_array();
+
+    for (uint32_t i = 0; i < blob_count(policy, BLOB_PATTERNS); i++) {
+        const struct blob_pattern *pattern = &policy->patterns[i], *wider = subsumer_of(policy, pattern);
+        if (!wider)
+            continue;
+        const char *source =
+            arena_printf(arena, "%s:%u", policy->strings + policy->rules[pattern->owner].file, pattern->line);
+        value_append(list, json_pack("{so so so}", "pattern", value_text(policy->strings + pattern->written), "source",
+                                     value_text(source), "subsumed_by", value_text(policy->strings + wider->written)));
+    }
+    return list;
+}
+
+static void print_dropped(FILE *out, struct arena *arena, const polrt_policy *policy)
+{
+    json_auto_t *list = dropped_json(arena, policy);
+
+    if (json_array_size(list))
+        fprintf(out, "\ndropped as subsumed: %zu\n", json_array_size(list));
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *source = "", *pattern = "", *wider = "";
+        json_unpack(json_array_get(list, i), "{ss ss ss}", "source", &source, "pattern", &pattern, "subsumed_by",
+                    &wider);
+        fprintf(out, "  %s: %s, by %s\n", display_text(arena, source), value_yaml(arena, pattern),
+                value_yaml(arena, wider));
+    }
+}
+
 static json_t *dump_json(struct arena *arena, const polrt_policy *policy)
 {
     const struct blob_header *header = policy->header;
@@ -66,6 +105,7 @@ static json_t *dump_json(struct arena *arena, const polrt_policy *policy)
                             (json_int_t)size.triggers[BLOB_INNER], "short", (json_int_t)size.triggers[BLOB_SHORT],
                             "always", (json_int_t)size.always, "filter_bytes", (json_int_t)size.filter_bytes));
     }
+    value_set(top, "dropped", dropped_json(arena, policy));
     return top;
 }
 
@@ -92,4 +132,5 @@ void report_dump(FILE *out, bool json, const polrt_policy *policy)
                     size.triggers[BLOB_HEAD], size.triggers[BLOB_TAIL], size.triggers[BLOB_INNER],
                     size.triggers[BLOB_SHORT], size.always, size.filter_bytes);
     }
+    print_dropped(out, &arena, policy);
 }

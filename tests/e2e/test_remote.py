@@ -94,6 +94,7 @@ def test_a_change_is_shown_as_a_diff_and_may_be_refused(world, pinned):
     before = stored(world)
     shown = world.polc("--update", input="n\n", status=0).stdout
     assert "\n-      - {action: deny" in shown and "\n+      - {action: watch" in shown
+    assert -1 < shown.find("loosened  deny -> watch   deploy") < shown.find("Accept this change?")
     assert stored(world) == before and verdict(world, "deploy now") == "deny"
 
     report = json.loads(world.polc("--update", "--json", input="y\n", status=0).stdout)
