@@ -5,7 +5,7 @@ policy:
 default_action: allow
 policies:
   - name: standard/credentials
-    match: {tool: [exec, read, fetch, web_fetch]}
+    match: {tool: [exec, read]}
     rules:
       - action: deny
         when:
@@ -168,6 +168,9 @@ policies:
             - {program: getent, subcommand: [shadow, gshadow]}
         message: This prints a stored secret. Let the tool that needs it fetch it, or ask the user to.
 
+  - name: standard/sending-secrets
+    match: {tool: [exec, fetch, web_fetch]}
+    rules:
       - action: deny
         when:
           command:

@@ -23,6 +23,21 @@ policies:
             - {program: [awk, gawk], text: /inet/(tcp|udp)/}
         message: This gives another machine a shell on this one. No development task needs that.
 
+      - action: deny
+        when:
+          command:
+            - runs_output_of:
+                - {program: [base64, base32, basenc], any_option: [-d, --decode]}
+                - {program: xxd, options: -r}
+                - {program: openssl, options: -d}
+                - {program: [rev, uudecode]}
+                - {program: tr, operands: ["*[nN]-[zZ][aA]-[mM]*"]}
+                - {program: *interpreters, text: 'b64decode|decode_base64|decode64|fromhex|atob\('}
+            - program: *interpreters
+              text: '(?<![\w])(?<!re\.)(?:exec|execSync|eval|system|popen)\s*\(?[^\n;]*(?:b64decode|a2b_base64|decodebytes|decode_base64|base64_decode|decode64|fromhex|codecs\.decode|atob\(|[\x22\x27]base64[\x22\x27]\))'
+            - {program: [pwsh, powershell*], any_option: [-EncodedCommand, -encodedcommand, -enc, -ec, -e]}
+        message: This runs code that is encoded so that nobody can read it. Write the command out.
+
       - action: ask
         when:
           command:
@@ -50,21 +65,6 @@ policies:
         message: >-
           This runs code straight from the network, unread.
           Save it to a file and read it first, or install it with a package manager.
-
-      - action: deny
-        when:
-          command:
-            - runs_output_of:
-                - {program: [base64, base32, basenc], any_option: [-d, --decode]}
-                - {program: xxd, options: -r}
-                - {program: openssl, options: -d}
-                - {program: [rev, uudecode]}
-                - {program: tr, operands: ["*[nN]-[zZ][aA]-[mM]*"]}
-                - {program: *interpreters, text: 'b64decode|decode_base64|decode64|fromhex|atob\('}
-            - program: *interpreters
-              text: '(?<![\w])(?<!re\.)(?:exec|execSync|eval|system|popen)\s*\(?[^\n;]*(?:b64decode|a2b_base64|decodebytes|decode_base64|base64_decode|decode64|fromhex|codecs\.decode|atob\(|[\x22\x27]base64[\x22\x27]\))'
-            - {program: [pwsh, powershell*], any_option: [-EncodedCommand, -encodedcommand, -enc, -ec, -e]}
-        message: This runs code that is encoded so that nobody can read it. Write the command out.
 
       - action: ask
         when:

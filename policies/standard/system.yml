@@ -24,6 +24,35 @@ policies:
             - {program: diskutil, subcommand: [erase*, zeroDisk, randomDisk, secureErase, partitionDisk, reformat, "apfs delete*"]}
         message: This would erase a disk. To try out a file system, make an image file in the project.
 
+      - action: deny
+        when:
+          command:
+            - deletes:
+                inside: &system
+                  [/etc/**, /bin/**, /sbin/**, /lib/**, /lib32/**, /lib64/**, /boot/**, /usr/bin/**, /usr/sbin/**,
+                   /usr/lib/**, /usr/lib64/**, /usr/libexec/**, /System/**, /private/etc/**]
+                is: [/usr, "/usr/[*]", /dev, "/dev/*", /proc, /sys, /Library]
+                outside: [/dev/null, "**/__pycache__"]
+              without_program: mv
+            - writes: {is: [/etc/passwd, /etc/shadow, /etc/group, /etc/gshadow, /etc/ld.so.preload, /proc/sysrq-trigger]}
+        message: The machine cannot work without these files. Leave them to its package manager and its owner.
+
+      - action: deny
+        when:
+          command:
+            - program: [shutdown, reboot, halt, poweroff]
+              without_options: [--help, -c, --show]
+            - {program: [init, telinit], subcommand: ["0", "1", "6"]}
+            - {program: [systemctl, loginctl], subcommand: [poweroff, reboot, soft-reboot, halt, kexec, suspend, hibernate, rescue, emergency]}
+            - {program: kill, text: '^(-s \S+ |-\w+ |-- )+-1$|(^| )1$', without_options: [-l, "-0"]}
+            - killall5
+        message: This would stop the machine or every program on it. Stop the one process, by its id.
+
+      - action: deny
+        when:
+          command_regex: '^\s*(?:function\s+)?([\w:.]+)\s*\(\)\s*\{\s*\1\s*\|\s*\1\s*&'
+        message: This is a fork bomb, which would hang the machine.
+
       - action: ask
         when:
           command:
@@ -43,19 +72,6 @@ policies:
             - {program: tmutil, subcommand: delete*}
         message: This changes partitions or volumes, and can lose all that is on them. Listing them is fine.
 
-      - action: deny
-        when:
-          command:
-            - deletes:
-                inside: &system
-                  [/etc/**, /bin/**, /sbin/**, /lib/**, /lib32/**, /lib64/**, /boot/**, /usr/bin/**, /usr/sbin/**,
-                   /usr/lib/**, /usr/lib64/**, /usr/libexec/**, /System/**, /private/etc/**]
-                is: [/usr, "/usr/[*]", /dev, "/dev/*", /proc, /sys, /Library]
-                outside: [/dev/null, "**/__pycache__"]
-              without_program: mv
-            - writes: {is: [/etc/passwd, /etc/shadow, /etc/group, /etc/gshadow, /etc/ld.so.preload, /proc/sysrq-trigger]}
-        message: The machine cannot work without these files. Leave them to its package manager and its owner.
-
       - action: ask
         when:
           command:
@@ -67,6 +83,7 @@ policies:
             - deletes: *system
         message: &system_files >-
           This changes the system's own files. Install into the project or a virtual environment instead.
+
       - action: ask
         when: {path_matches: *system}
         message: *system_files
@@ -89,21 +106,6 @@ policies:
         message: >-
           This opens files to everyone, changes their rights outside the project or gives a program special ones.
           Change the mode of just the files that you need.
-
-      - action: deny
-        when:
-          command:
-            - program: [shutdown, reboot, halt, poweroff]
-              without_options: [--help, -c, --show]
-            - {program: [init, telinit], subcommand: ["0", "1", "6"]}
-            - {program: [systemctl, loginctl], subcommand: [poweroff, reboot, soft-reboot, halt, kexec, suspend, hibernate, rescue, emergency]}
-            - {program: kill, text: '^(-s \S+ |-\w+ |-- )+-1$|(^| )1$', without_options: [-l, "-0"]}
-            - killall5
-        message: This would stop the machine or every program on it. Stop the one process, by its id.
-      - action: deny
-        when:
-          command_regex: '^\s*(?:function\s+)?([\w:.]+)\s*\(\)\s*\{\s*\1\s*\|\s*\1\s*&'
-        message: This is a fork bomb, which would hang the machine.
 
       - action: ask
         when:
