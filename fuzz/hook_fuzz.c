@@ -47,7 +47,7 @@ static void check_event(const struct hook_agent *agent, const uint8_t *data, siz
     check_calls(&arena, &event);
 
     json_auto_t *reply = agent->deny(&event, "the reason");
-    FUZZ_CHECK(reply && strstr(hook_json_text(&arena, reply), "the reason"));
+    FUZZ_CHECK(reply && strstr(eval_json_text(&arena, reply), "the reason"));
     hook_event_free(&event);
 }
 

@@ -45,7 +45,7 @@ static bool must_be_text(const char *name)
     return false;
 }
 
-static const char *as_json_text(struct arena *arena, const json_t *value)
+const char *eval_json_text(struct arena *arena, const json_t *value)
 {
     char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     if (!text)
@@ -72,7 +72,7 @@ static bool read_params(struct eval_input *input, json_t *object)
         struct polrt_param *param = &params[input->call.param_count++];
         param->name = name;
         if (!json_is_string(value) && !must_be_text(name))
-            param->value = as_json_text(&input->arena, value);
+            param->value = eval_json_text(&input->arena, value);
         else if (!read_text(input, name, value, &param->value))
             return false;
     }

@@ -88,7 +88,7 @@ static void print_json(const struct run *run)
                   run->change.changed, "live", run->probe.detail && run->probe.outcome == PROBE_PASSED, "detail",
                   text_or_null(arena, run->probe.detail), "error", text_or_null(arena, run->change.error), "add",
                   text_or_null(arena, run->change.by_hand));
-    puts(hook_json_text(arena, report));
+    puts(eval_json_text(arena, report));
 }
 
 static void print_change(const struct run *run)

@@ -5,7 +5,6 @@
 #include "hooks/parts.h"
 #include "sandbox/paths.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -17,16 +16,6 @@
 
 /* Parts of a tool's output that the model is not shown as text. */
 #define UNREAD_KEYS "base64 originalFile structuredPatch returnDisplay inlineData"
-
-const char *hook_json_text(struct arena *arena, const json_t *value)
-{
-    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-    if (!text)
-        arena_out_of_memory();
-    const char *copy = arena_strdup(arena, text);
-    free(text);
-    return copy;
-}
 
 static bool is_surrogate(const char *escape, const char *second_digits)
 {
@@ -146,7 +135,7 @@ static void read_params(struct arena *arena, struct hook_event *event, json_t *i
                           (!event->is_mcp || name_fits(key, event->row->keys));
         if (is_subject || json_is_null(value) || strcmp(key, NAME_PARAM) == 0)
             continue;
-        const char *text = json_is_string(value) ? without_nuls(arena, value) : hook_json_text(arena, value);
+        const char *text = json_is_string(value) ? without_nuls(arena, value) : eval_json_text(arena, value);
         LIST_PUSH(arena, &event->params, (struct polrt_param){key, text});
     }
 }

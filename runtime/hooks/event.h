@@ -2,6 +2,7 @@
 #ifndef HOOKS_EVENT_H
 #define HOOKS_EVENT_H
 
+#include "cli/eval_input.h"
 #include "hooks/agent.h"
 
 #include <polrt.h>
@@ -47,8 +48,5 @@ void hook_event_free(struct hook_event *event);
 
 /* The value under keys that are separated by dots. NULL if it is missing or null, or if `keys` is. */
 json_t *hook_json_at(json_t *value, const char *keys);
-
-/* Compact JSON, in the arena. */
-const char *hook_json_text(struct arena *arena, const json_t *value);
 
 #endif

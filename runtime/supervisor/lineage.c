@@ -230,10 +230,21 @@ static bool adopt_announced(struct lineage *lineage, struct request *request)
     return true;
 }
 
+static bool may_follow_hook(const struct lineage *lineage, struct request *request)
+{
+    for (size_t i = 0; i < lineage->announced.count; i++)
+        if (starts_command(request, lineage->announced.items[i].text))
+            return true;
+    for (size_t i = 0; i < lineage->known.count; i++)
+        if (lineage->known.items[i].kind == REQUEST_HOOK && starts_command(request, lineage->known.items[i].text))
+            return true;
+    return false;
+}
+
 bool lineage_follows_hook(struct lineage *lineage, struct request *request, struct announcement *out)
 {
-    /* With no hook ever heard from, an exec must not pay for a look at its family. */
-    if (lineage->announced.capacity == 0 || request->kind == REQUEST_LAUNCH_LINE)
+    /* The execs of a build must not each pay for a look at their family. */
+    if (request->kind == REQUEST_LAUNCH_LINE || !may_follow_hook(lineage, request))
         return false;
     struct family family;
     trace_family(lineage, request->pid, &family);

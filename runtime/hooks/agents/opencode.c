@@ -73,7 +73,7 @@ static const char *plugin(struct arena *arena, const char *const *argv)
     json_auto_t *words = json_array();
     for (; *argv; argv++)
         json_array_append_new(words, json_string(display_utf8(arena, *argv, strlen(*argv))));
-    return arena_printf(arena, PLUGIN, hook_json_text(arena, words));
+    return arena_printf(arena, PLUGIN, eval_json_text(arena, words));
 }
 
 const struct hook_agent hook_opencode = {
