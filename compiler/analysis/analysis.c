@@ -126,7 +126,7 @@ struct fate analysis_pattern_fate(struct analysis *analysis, uint32_t number)
     return clause_fate(analysis, (struct clause){analysis->side, pattern->owner, number});
 }
 
-static struct fate field_fate(struct analysis *analysis, uint32_t rule, enum blob_field field)
+static struct fate field_fate(struct analysis *analysis, uint32_t rule, unsigned field)
 {
     struct blob_range patterns = rule_patterns(analysis->side, rule, field);
     struct fate all = open_fate;
@@ -154,7 +154,7 @@ struct fate analysis_rule_fate(struct analysis *analysis, uint32_t number)
     if (standing || !(rule->fields & BLOB_SUBJECT_FIELDS))
         return clause_fate(analysis, (struct clause){analysis->side, number, NO_PATTERN});
     fate = open_fate;
-    for (enum blob_field field = 0; field <= BLOB_COMMAND && fate.kind == FATE_OPEN; field++)
+    for (unsigned field = 0; field <= BLOB_COMMAND && fate.kind == FATE_OPEN; field++)
         if (BLOB_SUBJECT_FIELDS & BLOB_BIT(field) && field != BLOB_COMMAND_CONTAINS)
             fate = field_fate(analysis, number, field);
     return fate;

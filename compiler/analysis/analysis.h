@@ -67,11 +67,11 @@ struct fate {
     bool only_as_written;
 };
 
-/* `pattern` is a rule's, of a field in BLOB_SUBJECT_FIELDS or of response_matches. Any other is FATE_OPEN. */
-struct fate analysis_pattern_fate(struct analysis *analysis, uint32_t pattern);
+/* The pattern is a rule's, of a field in BLOB_SUBJECT_FIELDS or of response_matches. Any other is FATE_OPEN. */
+struct fate analysis_pattern_fate(struct analysis *analysis, uint32_t number);
 
 /* Other than FATE_OPEN if that is so for all the patterns of one of its fields or, if it has none, for the rule. */
-struct fate analysis_rule_fate(struct analysis *analysis, uint32_t rule);
+struct fate analysis_rule_fate(struct analysis *analysis, uint32_t number);
 
 /* A short, natural call that the pattern fits, from a caller that its rule applies to. If one is found on which the
  * rule gives the verdict, it is that one, and `decides` is set. With NO_PATTERN, for any pattern of the rule. NULL if

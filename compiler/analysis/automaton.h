@@ -75,7 +75,7 @@ struct automaton *automaton_of_regex(struct arena *arena, struct text regex, uns
 
 /* ---- Walking ---- */
 
-uint32_t automaton_step(struct automaton *automaton, uint32_t state, unsigned byte);
+uint32_t automaton_step(struct automaton *automaton, uint32_t number, unsigned byte);
 bool automaton_accepts(const struct automaton *automaton, uint32_t state);
 bool automaton_fits(struct automaton *automaton, struct text text);
 

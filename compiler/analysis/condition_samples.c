@@ -87,7 +87,7 @@ static const char *excluded_place(struct draft *draft, const struct clause *want
 {
     size_t way = choose(draft, wanted ? 4 : 2);
 
-    if (way < 2)
+    if (way < 2 || !wanted)
         return path_for(draft, *draft->foil, way);
     const char *name = as_word(draft, path_name(glob_filled(*draft->foil, way == 2 ? ".x" : "x")));
     return way == 2 ? name : arena_printf(draft->arena, "%s/%s", path_for(draft, *wanted, false), name);
@@ -127,7 +127,7 @@ static const char *program_for(struct draft *draft, struct condition_case condit
         return word_for(draft, *draft->foil);
     if (condition.programs.count)
         return word_for(draft, chosen(draft, condition, condition.programs));
-    for (enum blob_field field = BLOB_DELETES; field >= BLOB_PATHS; field--)
+    for (unsigned field = BLOB_DELETES; field >= BLOB_PATHS; field--)
         if (condition_key(condition, field).count)
             return doers[field - BLOB_PATHS][draft->style == 2];
     return condition.condition->descendants ? "sh" : "x";
@@ -176,7 +176,7 @@ static const char *simple_command_for(struct draft *draft, struct condition_case
         condition_key(condition, condition_key(condition, BLOB_OPERANDS).count ? BLOB_OPERANDS : BLOB_ONLY_OPERANDS);
     if (range.count)
         line = joined(draft, line, word_for(draft, chosen(draft, condition, range)));
-    for (enum blob_field field = BLOB_PATHS; field <= BLOB_DELETES; field++) {
+    for (unsigned field = BLOB_PATHS; field <= BLOB_DELETES; field++) {
         if (!(range = condition_key(condition, field)).count)
             continue;
         draft->varied = true;

@@ -52,7 +52,7 @@ struct terms {
     struct blob_range range;
 };
 
-static struct terms terms_of(struct condition_case condition, enum blob_field field)
+static struct terms terms_of(struct condition_case condition, unsigned field)
 {
     return (struct terms){condition.clause, condition_key(condition, field)};
 }
@@ -180,7 +180,7 @@ static bool any_option_implied(const struct comparison *it)
 /* A grant of a subcommand looks through the options that it names, and only those. */
 static bool globals_implied(const struct comparison *it)
 {
-    for (enum blob_field field = BLOB_OPTIONS; field <= BLOB_ANY_OPTION; field++) {
+    for (unsigned field = BLOB_OPTIONS; field <= BLOB_ANY_OPTION; field++) {
         struct terms named = terms_of(it->narrow, field);
         for (uint32_t i = 0; i < named.range.count; i++)
             if (!some_is_over(term_at(named, i), terms_of(it->wide, BLOB_OPTIONS), is_same, false) &&
@@ -237,7 +237,7 @@ static bool operands_implied(const struct comparison *it)
            list_implied(it, BLOB_WITHOUT_OPERANDS, is_within);
 }
 
-static bool places_implied(const struct comparison *it, enum blob_field field)
+static bool places_implied(const struct comparison *it, unsigned field)
 {
     struct terms narrow = terms_of(it->narrow, field), wide = terms_of(it->wide, field);
     bool narrow_asks = false, wide_asks = false;
@@ -308,7 +308,7 @@ static bool implies(const struct comparison *it)
         !choice_implied(it, BLOB_SUBCOMMAND, subcommand_is_within) ||
         (it->wide.subcommands.count && !it->wide_stops && !globals_implied(it)))
         return false;
-    for (enum blob_field field = BLOB_PATHS; field <= BLOB_DELETES; field++)
+    for (unsigned field = BLOB_PATHS; field <= BLOB_DELETES; field++)
         if (!places_implied(it, field))
             return false;
     return list_implied(it, BLOB_WITHOUT_PROGRAM, program_is_within) &&
@@ -324,7 +324,7 @@ bool condition_implies(struct condition_case narrow, struct condition_case wide,
 
     if (comparison.narrow_stops && !comparison.wide_stops) {
         /* A stop asks about some path, and a grant about every one. */
-        for (enum blob_field field = BLOB_PATHS; field <= BLOB_DELETES; field++)
+        for (unsigned field = BLOB_PATHS; field <= BLOB_DELETES; field++)
             as_written &= !condition_key(wide, field).count;
         if (!as_written)
             return false;

@@ -340,7 +340,7 @@ static void hear_clause(struct hearing *hearing, struct clause clause)
         pursue(hearing, clause);
 }
 
-static bool prove_field(struct hearing *hearing, struct clause rule, enum blob_field field)
+static bool prove_field(struct hearing *hearing, struct clause rule, unsigned field)
 {
     struct blob_range patterns = rule_patterns(rule.side, rule.rule, field);
 
@@ -362,10 +362,10 @@ static void hear_rule(struct hearing *hearing, struct clause rule, bool suited)
         return;
     if (!fields)
         hear_clause(hearing, rule);
-    for (enum blob_field field = 0; several && field <= BLOB_COMMAND; field++)
+    for (unsigned field = 0; several && field <= BLOB_COMMAND; field++)
         if (whole->witnessed || (fields & BLOB_BIT(field) && prove_field(hearing, rule, field)))
             return;
-    for (enum blob_field field = 0; field <= BLOB_COMMAND; field++) {
+    for (unsigned field = 0; field <= BLOB_COMMAND; field++) {
         struct blob_range patterns =
             fields & BLOB_BIT(field) ? rule_patterns(rule.side, rule.rule, field) : (struct blob_range){0};
         for (uint32_t i = patterns.first; i < patterns.first + patterns.count && !(several && whole->witnessed); i++) {

@@ -328,11 +328,12 @@ static void try_own_name(struct survey *survey, const struct wall *wall)
     char *filled = arena_alloc(survey->study->arena, strlen(name) + 1, 1), *end = filled;
     struct decision decisions[2];
 
-    for (; *name; name++)
-        if (wall->form == BLOB_EXACT || *name != '*' || name[1] != '*')
-            *end++ = wall->form != BLOB_EXACT && (*name == '*' || *name == '?')
-                         ? (survey->section->universe == VARIABLE ? 'X' : 'x')
-                         : *name;
+    for (; *name; name++) {
+        if (wall->form == BLOB_EXACT || (*name != '*' && *name != '?'))
+            *end++ = *name;
+        else if (strncmp(name, "**", 2) != 0)
+            *end++ = survey->section->universe == VARIABLE ? 'X' : 'x';
+    }
     if (automaton_fits(language_of_universe(survey->study, survey->section->universe), text_of(filled)))
         try_name(survey, filled, decisions);
 }

@@ -155,7 +155,7 @@ static unsigned families_of(const struct proof *proof, struct clause clause)
     uint32_t fields = rule_fields(clause.side, proof->caller, clause.rule);
     unsigned families = 0;
 
-    for (enum blob_field field = 0; field <= BLOB_COMMAND; field++)
+    for (unsigned field = 0; field <= BLOB_COMMAND; field++)
         families |= fields & BLOB_BIT(field) ? 1U << field_family(field) : 0;
     return families;
 }

@@ -79,8 +79,7 @@ static bool admits_twin(struct cover *cover, const struct pool *pool, struct cla
 }
 
 /* Whether `narrow`'s rule has the field, and each of its patterns there is covered by those of `wide`'s. */
-static bool field_implied(struct proof *proof, struct clause narrow, struct clause wide, enum blob_field field,
-                          bool by_twins)
+static bool field_implied(struct proof *proof, struct clause narrow, struct clause wide, unsigned field, bool by_twins)
 {
     struct blob_range patterns = rule_patterns(narrow.side, narrow.rule, field);
     const struct pool pool = {wide.side, by_twins ? admits_twin : admits_same_field, wide.rule, true};
@@ -124,7 +123,7 @@ static bool rest_implied(struct proof *proof, struct clause narrow, struct claus
 
     if (is_twin_rule(narrow, wide) && narrow.side != wide.side && clause_field(narrow) == clause_field(wide))
         return true;
-    for (enum blob_field field = 0; field <= BLOB_COMMAND; field++)
+    for (unsigned field = 0; field <= BLOB_COMMAND; field++)
         if (fields & BLOB_BIT(field) && field != clause_field(wide) &&
             !(given & BLOB_BIT(field) && field_implied(proof, narrow, wide, field, by_twins)))
             return false;

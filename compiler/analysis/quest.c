@@ -215,7 +215,7 @@ static clause_list partners_of(struct quest *quest)
     uint32_t fields = clause.pattern == NO_PATTERN ? 0 : rule_fields(clause.side, quest->caller, clause.rule);
     clause_list partners = {0};
 
-    for (enum blob_field field = 0; field <= BLOB_COMMAND; field++)
+    for (unsigned field = 0; field <= BLOB_COMMAND; field++)
         if (fields & BLOB_BIT(field) && field != clause_field(clause))
             LIST_PUSH(&quest->arena, &partners,
                       clause_with(clause, rule_patterns(clause.side, clause.rule, field).first));

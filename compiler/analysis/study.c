@@ -40,7 +40,7 @@ enum blob_field clause_field(struct clause clause)
     return field == BLOB_COMMAND_CONTAINS ? BLOB_COMMAND_MATCHES : field;
 }
 
-enum family field_family(enum blob_field field)
+enum family field_family(unsigned field)
 {
     if (field <= BLOB_COMMAND_ENV_ASSIGNMENTS || field == BLOB_COMMAND)
         return ON_COMMAND;
@@ -63,7 +63,7 @@ static uint32_t first_from(const polrt_policy *policy, struct blob_range range, 
     return range.first;
 }
 
-struct blob_range rule_patterns(const struct side *side, uint32_t rule, enum blob_field field)
+struct blob_range rule_patterns(const struct side *side, uint32_t rule, unsigned field)
 {
     struct blob_range all = side->policy->rules[rule].patterns;
     uint32_t first = first_from(side->policy, all, field);

@@ -129,13 +129,13 @@ static inline bool field_is_exception(enum blob_field field)
 
 /* The member of a call that a field is about. */
 enum family { ON_COMMAND, ON_PATH, ON_URL, ON_RESPONSE, ON_NOTHING };
-enum family field_family(enum blob_field field);
+enum family field_family(unsigned field);
 
 /* The patterns of one field of a rule, with globs and substrings as one. */
-struct blob_range rule_patterns(const struct side *side, uint32_t rule, enum blob_field field);
+struct blob_range rule_patterns(const struct side *side, uint32_t rule, unsigned field);
 
 /* Whether it matches by who calls, or always. */
-bool rule_is_standing(const struct side *side, uint32_t rule);
+bool rule_is_standing(const struct side *side, uint32_t number);
 
 /* Whether, by matching first, it could keep a later rule of its policy from giving a verdict of `level` or stricter. */
 bool rule_may_shield(const struct side *side, uint32_t rule, enum polrt_decision level);
@@ -166,7 +166,7 @@ bool rule_is_active(struct side *side, const struct caller *caller, uint32_t rul
 enum polrt_decision rule_action(const struct side *side, const struct caller *caller, uint32_t rule);
 
 /* The fields that must all hold, as bits, with globs and substrings as one. None for a standing rule. */
-uint32_t rule_fields(const struct side *side, const struct caller *caller, uint32_t rule);
+uint32_t rule_fields(const struct side *side, const struct caller *caller, uint32_t number);
 
 /* Whether the tool is one that such a field is usually written for. */
 bool caller_suits(const struct caller *caller, enum blob_field field);
@@ -234,11 +234,11 @@ struct condition_case {
 
 struct condition_case condition_of(struct clause clause);
 
-static inline struct blob_range condition_key(struct condition_case it, enum blob_field field)
+static inline struct blob_range condition_key(struct condition_case it, unsigned field)
 {
     if (field == BLOB_PROGRAM || field == BLOB_SUBCOMMAND)
         return field == BLOB_PROGRAM ? it.programs : it.subcommands;
-    return blob_field_range(it.clause.side->policy, it.condition->patterns, field);
+    return blob_field_range(it.clause.side->policy, it.condition->patterns, (enum blob_field)field);
 }
 
 struct condition_case condition_nested(struct clause clause, const struct blob_condition *condition);

@@ -37,12 +37,16 @@ static struct key key_of(struct sieve *sieve, uint32_t number, enum place place,
     const struct blob_pattern *pattern = &sieve->tables->patterns.items[number];
     unsigned agreed =
         place == WHOLE ? pattern->flags : pattern->flags & (BLOB_FROM_HOME | BLOB_RELATIVE | BLOB_CASELESS);
+    bool folds_case = pattern->flags & BLOB_CASELESS && !text_find(literal, '[');
     char *folded = arena_alloc(&sieve->arena, literal.length + 1, 1);
 
     for (size_t i = 0; i < literal.length; i++) {
         char c = literal.at[place == END ? literal.length - 1 - i : i];
-        c = pattern->form != BLOB_SUBSTRING && is_slash(c) ? '/' : c;
-        folded[i] = pattern->flags & BLOB_CASELESS && !text_find(literal, '[') ? to_lower(c) : c;
+        if (pattern->form != BLOB_SUBSTRING && is_slash(c))
+            c = '/';
+        if (folds_case)
+            c = to_lower(c);
+        folded[i] = c;
     }
     /* With its NUL, a whole text is the start of no other. */
     return (struct key){place | (unsigned)pattern->field << 2 | agreed << 8 |
