@@ -239,4 +239,4 @@ def test_mistakes_are_named(world, condition, complaint):
 def test_an_empty_word_is_no_cluster_of_tars_options(world):
     rule = {"action": "deny", "when": {"command": {"program": "tar", "paths": "/etc"}}}
     world.policy({"default_action": "allow", "policies": [{"name": "tar", "rules": [rule]}]})
-    assert [answer["decision"] for answer in world.evaluate(["tar ''", "tar '' /etc"])] == ["allow", "deny"]
+    assert [answer["decision"] for answer in world.evaluate(["tar ''", "tar '' c /etc"])] == ["allow", "deny"]
