@@ -11,6 +11,7 @@ if (
   links_statically
   and [host_machine.system(), host_machine.cpu_family(), cc.sizeof('long')] == ['linux', 'x86_64', 8]
   and not get_option('b_coverage')
+  and '-fcoverage-mapping' not in get_option('c_args')
   and get_option('b_pgo') == 'off'
 )
   bare_args = ['-U_FORTIFY_SOURCE', '-fno-builtin', '-fno-lto', '-fno-stack-protector']
