@@ -33,14 +33,26 @@ static double cost_of(struct literal literal, uint32_t sharers)
     return cost;
 }
 
+/* Each of the key's first two runs of four bytes wakes the filter, wherever it turns up. */
+static unsigned window_rarity(struct text key)
+{
+    static const char everyday[] = " -print0 printf grep -exec echo find -name -type xargs cat sort perl python test "
+                                   "import /dev/null file config rm -f rm -r | cut | sed | awk ";
+    unsigned bits = rarity_of(key, BLOB_GRAM + 1);
+
+    for (size_t start = 0; start < 2; start++)
+        bits += memmem(everyday, sizeof everyday - 1, key.at + start, BLOB_GRAM) ? 0 : 16;
+    return bits;
+}
+
 /* The filter sees only the first five bytes of an inner key, so start it where those are rare. */
 static struct text best_window(struct text literal)
 {
-    const size_t keep = 8, most_dropped = 3;
+    const size_t keep = BLOB_GRAM + 2, most_dropped = 8;
     size_t best = 0;
 
     for (size_t start = 1; start <= most_dropped && start + keep <= literal.length; start++)
-        if (rarity_of(text_after(literal, start), BLOB_GRAM + 1) > rarity_of(text_after(literal, best), BLOB_GRAM + 1))
+        if (window_rarity(text_after(literal, start)) > window_rarity(text_after(literal, best)) + start / 2)
             best = start;
     return text_after(literal, best);
 }

@@ -25,6 +25,7 @@ polrt_scratch *polrt_scratch_new(void)
     all->scratch.marks = all->marks;
     all->scratch.candidates = all->candidates;
     all->scratch.programs = &all->programs;
+    memset(&all->programs, 0, sizeof all->programs); /* a fresh page that is read before it is written faults twice */
     program_names_fill(&all->programs);
     return &all->scratch;
 }

@@ -98,11 +98,16 @@ void spell_command(struct judge *judge, struct command *command, struct spelling
     if (command->kind != COMMAND_SIMPLE || command->words.count == 0)
         return;
     for (size_t i = 0; i < command->words.count; i++) {
-        const char *start = words[i].value.at;
+        struct text value = words[i].value;
+        const char *first = value.length ? value.at : "";
         quoted |= words[i].flags & WORD_QUOTED;
-        from_home |= spell_with_tilde(judge, words[i].value).at != NULL;
-        spaced = spaced && (i == 0 || (text_holds(command->raw, start) && start == text_end(words[i - 1].value) + 1 &&
-                                       start[-1] == ' '));
+        if ((*first == '$') | (*first == '/'))
+            from_home |= spell_with_tilde(judge, value).at != NULL;
+        if (i) {
+            const char *gap = text_end(words[i - 1].value);
+            const char *between = text_holds(command->raw, gap) ? gap : "";
+            spaced &= (*between == ' ') & (value.at == between + 1);
+        }
     }
 
     /* A program whose name has a space in it is not the one that its first word would be. */

@@ -49,7 +49,10 @@ static size_t next_action(const struct command *find, size_t index)
 
     for (size_t start = index; index < find->words.count; index++) {
         struct text word = words[index].value;
-        if (word.length < 3 || word.at[0] != '-' || !(is_exec(word) || text_is(word, "-delete")))
+        /* One branch that is seldom taken, in place of several that cannot be predicted. */
+        const char *at = word.length < 3 ? "  " : word.at;
+        bool may_act = (at[0] == '-') & ((at[1] == 'e') | (at[1] == 'o') | (at[1] == 'd'));
+        if (!may_act || !(is_exec(word) || text_is(word, "-delete")))
             continue;
         size_t takers = 0; /* of which every second is itself a value */
         while (index - takers > start && text_listed(words[index - takers - 1].value, ALL_WITH_VALUE))

@@ -114,10 +114,12 @@ static enum keyword peek_keyword(const struct parser *parser, size_t *length)
             return NOT_KEYWORD;
         word |= (uint64_t)(uint8_t)c << 8 * *length;
     }
+    enum keyword found = NOT_KEYWORD;
+#pragma GCC unroll 32
     for (enum keyword keyword = KEY_THEN; keyword < KEYWORD_COUNT; keyword++)
         if (memcmp(&word, keywords[keyword], sizeof word) == 0)
-            return keyword == KEY_OPEN_TEST && reads_as(parser, DIALECT_NO_TESTS) ? NOT_KEYWORD : keyword;
-    return NOT_KEYWORD;
+            found = keyword;
+    return found == KEY_OPEN_TEST && reads_as(parser, DIALECT_NO_TESTS) ? NOT_KEYWORD : found;
 }
 
 static enum keyword next_keyword(const struct parser *parser)

@@ -53,11 +53,18 @@ struct word draft_finish(struct draft *draft, struct text raw)
 /* Takes the bytes up to the next of a class. */
 static inline struct text take_until(struct parser *parser, enum byte_class class)
 {
-    const char *start = parser->at, *at = start;
-    while (at < parser->end && !byte_is(*at, class))
-        at++;
-    parser->at = at;
-    return text_between(start, at);
+    const char *start = parser->at;
+    size_t length = 0, left = (size_t)(parser->end - start);
+    unsigned stops = 0;
+
+    /* Eight at a time and without a branch, since the length of a word cannot be predicted. */
+    for (; !stops && length + 8 <= left; length += stops ? (unsigned)__builtin_ctz(stops) : 8)
+        for (unsigned i = 0; i < 8; i++)
+            stops |= (unsigned)byte_is(start[length + i], class) << i;
+    while (!stops && length < left && !byte_is(start[length], class))
+        length++;
+    parser->at += length;
+    return (struct text){start, length};
 }
 
 static void add_next(struct parser *parser, struct draft *draft)
