@@ -83,7 +83,7 @@ struct automaton *language_from_root(struct clause clause)
         return meaning->rooted;
 
     struct automaton *automaton = automaton_new(study->arena);
-    uint32_t rest = automaton_add_glob(automaton, clause_text(clause), pattern->form, false, NODE_END), first = rest;
+    uint32_t rest = automaton_add_glob(automaton, clause_text(clause), pattern->form, false, NODE_END), first;
     if (pattern->flags & BLOB_FROM_HOME) {
         static const char *const homes[] = {"/home/?*", "/Users/?*", "/root"};
         first = automaton_add_glob(automaton, text_of(study->place.home), BLOB_EXACT, false, rest);
@@ -154,7 +154,7 @@ const char *glob_filled(struct clause clause, const char *filler)
         length = stars ? stars : class ? class : 1;
         if (stars)
             end = stpcpy(end, filler ? filler
-                                     : natural_filler(pattern->field, end > filled ? end[-1] : '\0', glob.at[stars]));
+                                     : natural_filler(pattern->field, *(end > filled ? end - 1 : ""), glob.at[stars]));
         else if (pattern->form != BLOB_PIECES && (class || glob.at[0] == '?'))
             *end++ = member_of((struct text){glob.at, length}, BLOB_WILDCARD);
         else

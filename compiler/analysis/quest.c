@@ -514,8 +514,9 @@ static bool try_round(struct quest *quest)
         bool is_own = partner.side == quest->clause.side && partner.rule == quest->clause.rule;
         if (!is_own || field_family(clause_field(partner)) == field_family(field))
             continue;
-        if (field_family(clause_field(partner)) == ON_COMMAND && lines_for(quest, partner).count)
-            quest->base.command = lines_for(quest, partner).items[0];
+        string_list lines = lines_for(quest, partner);
+        if (field_family(clause_field(partner)) == ON_COMMAND && lines.count)
+            quest->base.command = lines.items[0];
         else if (clause_field(partner) != BLOB_COMMAND && clause_sample(partner))
             fill_member(quest, &quest->base, partner, ANY_TEXT, clause_sample(partner));
     }

@@ -117,7 +117,7 @@ static bool step(struct walk *walk, const uint32_t *from, unsigned byte, uint32_
 static const char *way_to_last(struct arena *arena, const struct walk *walk)
 {
     const struct place *places = walk->places.items;
-    size_t length = 0, last = walk->places.count - 1;
+    size_t length = 0, last = places ? walk->places.count - 1 : 0;
 
     for (size_t at = last; at; at = places[at].from)
         length++;

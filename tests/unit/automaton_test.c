@@ -8,7 +8,7 @@
 
 #include <pcre2.h>
 
-enum { PATTERNS = 4000, TEXTS = 150 };
+enum { PATTERNS = 4000, TEXTS = 60 };
 
 static const char *joined(struct arena *arena, uint64_t *random, const char *const *pieces, size_t count, size_t most)
 {

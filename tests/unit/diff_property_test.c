@@ -247,7 +247,7 @@ typedef LIST(const char *) line_list;
 static const char *with_another_word(struct generator *generator, const char *line, const char *const *words,
                                      const char *quote)
 {
-    size_t count = 0, start;
+    size_t count = 1, start;
 
     while (words[count])
         count++;
@@ -270,8 +270,11 @@ static const char *edited(struct generator *generator, const struct dialect *dia
     struct arena *arena = generator->arena;
     line_list lines = {0};
 
-    for (size_t length; *text; text += length)
-        LIST_PUSH(arena, &lines, arena_copy(arena, text, length = strcspn(text, "\n") + 1));
+    do {
+        size_t length = strcspn(text, "\n") + 1;
+        LIST_PUSH(arena, &lines, arena_copy(arena, text, length));
+        text += length;
+    } while (*text);
     const char **line = &lines.items[random_below(&generator->random, lines.count)];
     const char **other = &lines.items[random_below(&generator->random, lines.count)], *moved = *line;
     size_t kind = strncmp(*line, "      -", 7) == 0 ? random_below(&generator->random, 9) : 9;
