@@ -67,6 +67,7 @@ static bool class_holds(const uint32_t *open, uint32_t character)
 struct search {
     struct characters pattern, text;
     bool classes_stop_at_slash;
+    size_t latest_star;
     bool tried[REFERENCE_LIMIT + 1][REFERENCE_LIMIT + 1];
 };
 
@@ -83,8 +84,13 @@ static bool rest_matches(struct search *search, size_t p, size_t t)
         return next == 0;
     if (pattern[0] == '*' && pattern[1] == '*')
         return rest_matches(search, p + 2, t) || (next && rest_matches(search, p, t + 1));
-    if (pattern[0] == '*')
+    if (pattern[0] == '*') {
+        /* Where a class can take a slash it matters that a star is settled once the next has been reached. */
+        if (!search->classes_stop_at_slash && search->latest_star > p)
+            return false;
+        search->latest_star = p;
         return rest_matches(search, p + 1, t) || (next && next != '/' && rest_matches(search, p, t + 1));
+    }
     if (next == 0)
         return false;
     if (pattern[0] == '[') {
@@ -97,7 +103,7 @@ static bool rest_matches(struct search *search, size_t p, size_t t)
 
 static bool whole_matches(const char *pattern, const char *text, bool classes_stop_at_slash)
 {
-    struct search search = {to_characters(pattern), to_characters(text), classes_stop_at_slash, {{0}}};
+    struct search search = {to_characters(pattern), to_characters(text), classes_stop_at_slash, 0, {{0}}};
     const uint32_t *start = search.pattern.at;
 
     if (start[0] == '*' && start[1] == '*' && start[2] == '/' && rest_matches(&search, 3, 0))
