@@ -23,6 +23,9 @@ struct gate_settings {
 
     /* Why the walls keep a program from starting, or NULL. NULL if they list no programs. */
     const char *(*refuses_program)(void *context, const char *path, const char *real_path);
+
+    /* Called once the agent and all that it started have ended, if the kernel tells. May be NULL. */
+    void (*deserted)(void *context);
     void *context;
 };
 

@@ -184,6 +184,8 @@ static void on_exec(void *context, short events)
     if (!(events & POLLIN)) {
         if (events & POLLHUP)
             gate->source.fd = -1;
+        if (events & POLLHUP && gate->settings.deserted)
+            gate->settings.deserted(gate->settings.context);
         return;
     }
     struct seccomp_notif notice = {0};

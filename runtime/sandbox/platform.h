@@ -47,6 +47,7 @@ bool platform_guard(struct sandbox *sandbox, const struct words *paths);
 int platform_alert_fd(const struct sandbox *sandbox);
 const char *platform_tend(struct sandbox *sandbox, bool alerted);
 
+void platform_let_go(struct sandbox *sandbox);
 void platform_finish(struct sandbox *sandbox);
 
 #endif

@@ -259,6 +259,11 @@ const char *sandbox_tend(struct sandbox *sandbox, bool alerted)
     return warning;
 }
 
+void sandbox_let_go(struct sandbox *sandbox)
+{
+    platform_let_go(sandbox);
+}
+
 void sandbox_finish(struct sandbox *sandbox, struct sandbox_report *report)
 {
     struct notices notices = {sandbox->arena, report};

@@ -120,7 +120,7 @@ struct sandbox_launch {
     pid_t agent;       /* the process that is about to exec the agent, as the caller numbers it */
 };
 
-/* Returns once the walls stand, just before the agent's execve, which waits for the gate's answer. The result is the
+/* Returns once the stage has been told to go ahead. The agent's execve waits for the gate's answer. The result is the
  * caller's child. It shares the caller's process group and terminal, behind walls inherits no descriptor above 2, and
  * ends when the agent does, with its status (a death by signal N may show as exit 128+N). On failure: -1 and the error,
  * with nothing left behind. */
@@ -147,10 +147,13 @@ enum { SANDBOX_TEND_MS = 200 };
 int sandbox_alert_fd(const struct sandbox *sandbox);
 const char *sandbox_tend(struct sandbox *sandbox, bool alerted);
 
+/* Once nothing of the agent's runs, this lets the kernel take the walls down before sandbox_finish. It closes the
+ * alert's descriptor, and the walls need no more tending. */
+void sandbox_let_go(struct sandbox *sandbox);
+
 /* Call on every path, once the child has been reaped and whatever else the agent started has ended. Writes back what
- * the agent replaced and removes what the launch made. It may add warnings, and the error if the
- * agent's execve failed. A forked copy may do this in the caller's
- * place. */
+ * the agent replaced and removes what the launch made. It may add warnings, and the error if the stage's last steps
+ * failed. A forked copy may do this in the caller's place. */
 void sandbox_finish(struct sandbox *sandbox, struct sandbox_report *report);
 
 #endif

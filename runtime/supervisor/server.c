@@ -171,6 +171,16 @@ struct server *server_open(struct loop *loop, const char *path, server_handler *
     return server;
 }
 
+void server_stop_listening(struct server *server)
+{
+    if (server->fd < 0)
+        return;
+    loop_remove(server->loop, &server->source);
+    close(server->fd);
+    server->fd = -1;
+    unlink(server->path);
+}
+
 void server_close(struct server *server)
 {
     if (!server)
@@ -179,9 +189,7 @@ void server_close(struct server *server)
         next = TAILQ_NEXT(connection, link);
         drop(connection);
     }
-    loop_remove(server->loop, &server->source);
-    close(server->fd);
-    unlink(server->path);
+    server_stop_listening(server);
     struct arena arena = server->arena;
     arena_free(&arena);
 }

@@ -19,6 +19,9 @@ struct server *server_open(struct loop *loop, const char *path, server_handler *
 /* Drops every connection and removes the socket. Takes NULL too. */
 void server_close(struct server *server);
 
+/* Only removes the socket. Those who are connected stay so. */
+void server_stop_listening(struct server *server);
+
 /* The client's side: sends a message and returns the whole reply, with a NUL after it. NULL, with errno, on failure. */
 const char *server_ask(struct arena *arena, const char *path, const char *message);
 

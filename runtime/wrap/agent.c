@@ -196,6 +196,12 @@ void agent_supervise(struct agent *agent, struct supervisor *supervisor, struct 
         loop_turn(&supervisor->loop);
 }
 
+void agent_leave_walls(struct agent *agent)
+{
+    loop_remove(&agent->supervisor->loop, &agent->walls);
+    sandbox_let_go(agent->sandbox);
+}
+
 static bool was_inherited(const struct agent *agent, pid_t pid)
 {
     for (size_t i = 0; i < agent->inherited.count; i++)

@@ -24,6 +24,9 @@ bool agent_prepare(struct arena *arena, struct agent *agent, sigset_t *signal_ma
 /* Turns the supervisor's loop until `child` ends. */
 void agent_supervise(struct agent *agent, struct supervisor *supervisor, struct sandbox *sandbox, pid_t child);
 
+/* Call it when none of the agent's processes is left, though `child` may be. */
+void agent_leave_walls(struct agent *agent);
+
 /* Ends every process that the agent left behind, and returns how many there were. */
 size_t agent_end_leftovers(struct agent *agent);
 

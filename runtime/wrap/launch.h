@@ -29,6 +29,7 @@ struct launch {
     struct janitor janitor;
     sigset_t signal_mask;
     struct supervisor supervisor;
+    struct server *shim_server, *hook_server;
 };
 
 /* Tells the user what is in force, on stderr. */

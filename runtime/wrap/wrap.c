@@ -177,12 +177,13 @@ static void announce(void *context)
     launch_announce(context);
 }
 
-static void remove_own_files(const struct launch *launch)
+static void remove_own_files(struct launch *launch)
 {
     if (launch->approval_socket)
         unlink(launch->approval_socket);
     if (launch->shims.folder)
         temporary_remove(launch->shims.folder);
+    launch->shims.folder = NULL;
 }
 
 static void tidy_after_kill(void *context)
@@ -200,10 +201,24 @@ static void tidy_without_memory(void *context)
         tidy_after_kill(context);
 }
 
-static void start_janitor(void *context)
+/* The kernel takes about as long to end a sandbox as this does, so the two go side by side. */
+static void tidy_early(void *context)
+{
+    struct launch *launch = context;
+    agent_leave_walls(&launch->agent);
+    janitor_dismiss(&launch->janitor);
+    server_stop_listening(launch->hook_server);
+    server_stop_listening(launch->shim_server);
+    remove_own_files(launch);
+}
+
+static void use_the_wait(void *context)
 {
     struct launch *launch = context;
     janitor_start(&launch->janitor, tidy_after_kill, launch);
+    /* The agent's own exec would otherwise wait for this. */
+    if (launch->has_gate && !launch->supervisor.scratch.project)
+        launch->supervisor.scratch.project = polrt_scratch_new();
 }
 
 static void dismiss_janitor(void *context)
@@ -237,7 +252,7 @@ static pid_t start_agent(struct launch *launch, struct sandbox_launch *start)
     *start = (struct sandbox_launch){
         .build_gate = launch->has_gate ? build_gate : NULL,
         .signal_mask = &launch->signal_mask,
-        .host_changed = start_janitor,
+        .host_changed = use_the_wait,
         .undoing = dismiss_janitor,
         .start_proxy = start_proxy,
         .announce = announce,
@@ -260,6 +275,7 @@ static struct gate *open_gate(struct launch *launch, int listener)
         .shim = shim,
         .stage = arena_printf(&launch->arena, "%.*spolrt-stage", (int)(path_name(shim) - shim), shim),
         .refuses_program = lists_programs ? refuses_program : NULL,
+        .deserted = sandbox_backend(launch->sandbox) == SANDBOX_BWRAP ? tidy_early : NULL,
         .context = launch,
     };
     return gate_open(&launch->supervisor, listener, &settings);
@@ -329,15 +345,15 @@ static int supervise(struct launch *launch, struct audit *audit)
     supervisor_init(&launch->supervisor, &settings, &launch->rules);
 
     int status = WRAP_FAILURE;
-    struct server *shim_server = shim_server_open(&launch->supervisor, launch->shims.socket);
-    struct server *hook_server = shim_server ? hook_server_open(&launch->supervisor, launch->shims.socket) : NULL;
-    if (!hook_server)
+    launch->shim_server = shim_server_open(&launch->supervisor, launch->shims.socket);
+    launch->hook_server = launch->shim_server ? hook_server_open(&launch->supervisor, launch->shims.socket) : NULL;
+    if (!launch->hook_server)
         cli_error("cannot listen at %s: %s", display_text(arena, launch->shims.socket), strerror(errno));
     else if (plan_walls(launch))
         status = run_agent(launch);
     warden_stop(launch->warden);
-    server_close(hook_server);
-    server_close(shim_server);
+    server_close(launch->hook_server);
+    server_close(launch->shim_server);
     supervisor_free(&launch->supervisor);
     return status;
 }

@@ -184,6 +184,14 @@ def test_a_failed_launch_names_the_cause_and_leaves_nothing(bwrap, world):
     assert tree(world.project) == sorted([*before, "bwrap.ran"]) and not bwrap.leftovers()
 
 
+def test_a_failure_of_the_very_last_step_is_reported_too(box, landlock, world):
+    stub = world.stub("agent")
+    world.policy({"bin": {"allowed": ["agent"]}})
+    errors = world.run(*without_call(world, "landlock_restrict_self"), *box.command("agent"), status=125).stderr
+    assert "error: cannot apply the Landlock ruleset: Function not implemented" in errors
+    assert not stub.ran and not box.leftovers()
+
+
 def test_a_refused_launch_leaves_no_bubblewrap_waiting(bwrap, world):
     world.policy({"bin": {"allowed": ["sh"]}})
     world.stub("bwrap", then="exec sleep 60")

@@ -105,6 +105,11 @@ const char *platform_tend(struct sandbox *sandbox, bool alerted)
     return NULL; /* there are no mounts to lose */
 }
 
+void platform_let_go(struct sandbox *sandbox)
+{
+    (void)sandbox; /* we hold nothing of it */
+}
+
 void platform_finish(struct sandbox *sandbox)
 {
     (void)sandbox; /* nothing runs beside the agent */

@@ -86,8 +86,8 @@ static bool await_stage(struct start *start)
     return true;
 }
 
-/* `fd` gets the descriptor that comes with the report, if one does. */
-static bool hear_report(const struct start *start, int *fd)
+/* `listener` gets the gate's, if there is one. */
+static bool await_filters(const struct start *start, int *listener)
 {
     struct stage_report report;
     struct message message = {.bytes = &report, .size = sizeof report};
@@ -95,7 +95,7 @@ static bool hear_report(const struct start *start, int *fd)
         return notice_error(start->notices, "the sandbox ended before the agent could start");
     start->launch->agent = message.sender;
     if (message.fd_count)
-        *fd = message.fds[0];
+        *listener = message.fds[0];
     if (report.failed == STEP_GATE)
         start->launch->gate_error = report.error;
     errno = report.error;
@@ -114,13 +114,12 @@ static bool start_proxy(const struct start *start)
 static bool release_stage(const struct start *start, int ruleset)
 {
     AUTO_FD int listener = -1;
-    if (!hear_report(start, &listener) || !start_proxy(start))
+    if (!await_filters(start, &listener) || !start_proxy(start))
         return false;
     if (start->launch->announce)
         start->launch->announce(start->launch->context);
 
-    if (!tell_stage(start, &(struct message){&(char){0}, 1, .fds = {ruleset}, .fd_count = ruleset >= 0}) ||
-        !hear_report(start, &listener))
+    if (!tell_stage(start, &(struct message){&(char){0}, 1, .fds = {ruleset}, .fd_count = ruleset >= 0}))
         return false;
     start->launch->gate_listener = listener;
     listener = -1;
@@ -141,6 +140,9 @@ static enum start_result run_steps(struct start *start, struct ruleset *ruleset)
         start->launch->host_changed(start->launch->context);
     if (plan->backend != SANDBOX_NONE && !ruleset_begin(start->notices, plan, ruleset))
         return START_FAILED;
+
+    if (plan->listed && start->launch->build_gate && !start->sandbox->scratch)
+        start->sandbox->scratch = polrt_scratch_new(); /* or the agent's own exec would wait for it */
 
     if (!await_stage(start))
         return bwrap ? START_BACKEND_FAILED : START_FAILED;
@@ -188,16 +190,29 @@ enum start_result platform_start(struct sandbox *sandbox, struct sandbox_launch 
     return result;
 }
 
-static void hear_of_failed_exec(const struct sandbox *sandbox, int channel)
+static void hear_of_late_failure(const struct sandbox *sandbox, int channel)
 {
     struct stage_report report;
     if (poll(&(struct pollfd){channel, POLLIN, 0}, 1, 0) != 1 ||
-        !channel_receive(channel, &(struct message){.bytes = &report, .size = sizeof report}))
+        !channel_receive(channel, &(struct message){.bytes = &report, .size = sizeof report}) ||
+        report.failed >= STEP_COUNT)
         return;
+    if (report.failed != STEP_EXEC) {
+        notice_error(sandbox->host.notices, "cannot %s: %s", step_names[report.failed], strerror(report.error));
+        return;
+    }
     const char *hint = report.error == ENOENT    ? " (its interpreter or loader is missing)"
                        : report.error == ENOEXEC ? " (a script needs a #! line)"
                                                  : "";
     notice_error(sandbox->host.notices, "cannot start %s: %s%s", sandbox->plan.program, strerror(report.error), hint);
+}
+
+void platform_let_go(struct sandbox *sandbox)
+{
+    for (int i = 0; i < VIEW_COUNT && sandbox->running; i++) {
+        cleanup_fd(&sandbox->running->views[i]);
+        sandbox->running->views[i] = -1;
+    }
 }
 
 void platform_finish(struct sandbox *sandbox)
@@ -206,9 +221,8 @@ void platform_finish(struct sandbox *sandbox)
     if (!running)
         return;
     if (!running->child.pid && running->child.channel >= 0)
-        hear_of_failed_exec(sandbox, running->child.channel);
+        hear_of_late_failure(sandbox, running->child.channel);
     child_close(&running->child);
-    for (int i = 0; i < VIEW_COUNT; i++)
-        cleanup_fd(&running->views[i]);
+    platform_let_go(sandbox);
     sandbox->running = NULL;
 }

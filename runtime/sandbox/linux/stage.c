@@ -153,6 +153,7 @@ void stage_run(struct stage stage)
     report(&stage, failed, listener);
     if (!channel_receive(stage.channel, &go_ahead))
         _exit(STAGE_FAILURE);
-    report(&stage, enter_walls(&stage, &go_ahead), (struct message){0});
+    if ((failed = enter_walls(&stage, &go_ahead)) != STEP_DONE)
+        report(&stage, failed, (struct message){0});
     exec_agent(&stage, &orders.signal_mask);
 }

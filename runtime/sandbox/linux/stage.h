@@ -5,8 +5,7 @@
  *     polrt -> stage   orders, with the agent's command      polrt sent them long before
  *     stage -> polrt   a report, with the gate's listener    it has installed the filters, and will be the agent
  *     polrt -> stage   one byte, with the Landlock ruleset   the walls stand
- *     stage -> polrt   a report                              it is about to exec
- *     stage -> polrt   a report                              only if that failed; polrt reads it after the run
+ *     stage -> polrt   a report                              only if it cannot exec; polrt reads it after the run
  *
  * A report that names a failed step is the last. The stage may call only what bare/ has. */
 #ifndef SANDBOX_STAGE_H
