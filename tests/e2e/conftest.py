@@ -26,7 +26,7 @@ USER = pwd.getpwnam("nobody") if STARTED_AS_ROOT else pwd.getpwuid(os.geteuid())
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 SANITIZER_VARIABLES = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "LLVM_PROFILE_FILE")
-SANITIZER_REPORTS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", ": runtime error: ")
+SANITIZER_REPORTS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", "ThreadSanitizer", ": runtime error: ")
 STAGE = pytest.StashKey[Path]()
 
 

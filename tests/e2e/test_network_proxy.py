@@ -187,6 +187,11 @@ def test_a_bad_request_is_refused_and_goes_nowhere(world):
             assert status_of(box.get(f"http://{GOOD}:{server}/")) == 502
 
 
+def threads_of(world, box):
+    """The proxy's own. ThreadSanitizer adds one."""
+    return status_field(box.proxy_pid, "Threads") - (b"__tsan_init" in (world.programs / "polrt-proxy").read_bytes())
+
+
 @on_island
 def test_stalled_clients_and_lookups_hold_nobody_up(world):
     resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
@@ -208,7 +213,7 @@ def test_stalled_clients_and_lookups_hold_nobody_up(world):
         assert status_of(read_until(slow, BLANK)) in (200, 502)  # the resolver gives up on a machine that is slow
         for client in [*stalled, *clients, slow, unread]:
             client.close()
-        wait_for(lambda: status_field(box.proxy_pid, "Threads") == 1)
+        wait_for(lambda: threads_of(world, box) == 1)
     assert len(records(world)) == 502
 
 
@@ -220,7 +225,7 @@ def test_past_its_limit_the_proxy_says_so_and_recovers(world):
         held = [box.tunnel(f"{GOOD}:{site.port}") for _ in range(10)]
         assert status_of(box.ask("")) == 503
         held.pop().close()
-        wait_for(lambda: status_field(box.proxy_pid, "Threads") == 19)
+        wait_for(lambda: threads_of(world, box) == 19)
         assert box.get(f"http://{GOOD}:{site.port}/").endswith("hello")
 
 
