@@ -21,6 +21,20 @@ static void add_text(polrt_scratch *scratch, text_list *list, struct text text)
     *VECTOR_ADD(scratch, list) = text;
 }
 
+static bool has_leading_zero(struct text number)
+{
+    number = text_after(number, text_starts(number, TEXT("-")));
+    return number.length > 1 && number.at[0] == '0';
+}
+
+/* A leading zero in either end pads every number to the longer of the two. */
+static int padded_width(struct text from, struct text to)
+{
+    if (!has_leading_zero(from) && !has_leading_zero(to))
+        return 0;
+    return (int)(from.length > to.length ? from.length : to.length);
+}
+
 /* sequence: end '..' end ('..' number)?, where the ends are both numbers or both letters */
 static bool add_sequence(polrt_scratch *scratch, struct text inside, text_list *items)
 {
@@ -29,14 +43,14 @@ static bool add_sequence(polrt_scratch *scratch, struct text inside, text_list *
     char *text = scratch_string(scratch, inside), *at = text + 1;
     bool letters = is_letter(text[0]) && strncmp(at, "..", 2) == 0 && is_letter(text[3]);
     long long from = letters ? text[0] : strtoll(text, &at, 10), step = 1;
-    int width = !letters && text[0] == '0' ? (int)(at - text) : 0;
 
     if (at == text || strncmp(at, "..", 2) != 0)
         return false;
     char *second = at + 2;
     at = second + 1;
     long long to = letters ? *second : strtoll(second, &at, 10);
-    if (at != second && strncmp(at, "..", 2) == 0)
+    int width = padded_width(text_between(text, second - 2), text_between(second, at));
+    if (at != second && strncmp(at, "..", 2) == 0 && at[2])
         step = strtoll(at + 2, &at, 10);
     const long long huge = 1LL << 60;
     if (at == second || *at || from < -huge || from > huge || to < -huge || to > huge || step < -huge || step > huge)

@@ -172,24 +172,37 @@ static struct word replaced(polrt_scratch *scratch, struct word word, struct tex
     return value.text.at ? word_of(scratch_concat(scratch, value.text, rest)) : word;
 }
 
-/* Splits as xargs does: at blanks outside quotes or, for -I, -0 and -d, only at newlines. */
-static void split_items(polrt_scratch *scratch, struct text input, bool by_line, bool verbatim, word_list *items)
+/* Splits as xargs does: at blanks outside quotes or, for -I, only at newlines. */
+static void split_items(polrt_scratch *scratch, struct text input, bool by_line, word_list *items)
 {
     struct builder item = {0};
     char quote = 0;
 
     for (size_t i = 0; i <= input.length; i++) {
         char c = (char)(i < input.length ? input.at[i] : '\n');
-        if (c == '\n' ? !verbatim || i == input.length : !by_line && !quote && (c == ' ' || c == '\t')) {
+        if (c == '\n' || (!by_line && !quote && (c == ' ' || c == '\t'))) {
             if (item.text.length)
                 *VECTOR_ADD(scratch, items) = word_of(item.text);
             item = (struct builder){0};
-        } else if (!verbatim && (quote ? c == quote : c == '"' || c == '\'')) {
+        } else if (quote ? c == quote : c == '"' || c == '\'') {
             quote = (char)(quote ? 0 : c);
         } else {
-            i += !verbatim && !quote && c == '\\' && i + 1 < input.length;
+            i += !quote && c == '\\' && i + 1 < input.length;
             builder_add(scratch, &item, (struct text){input.at + i, 1});
         }
+    }
+}
+
+/* For -d, whose value may be an escape, and for -0. Known text holds no NUL, so it is then one item. */
+static void cut_items(polrt_scratch *scratch, struct text input, struct text delimiter, word_list *items)
+{
+    struct builder byte = {.text = TEXT("")};
+
+    add_unescaped(scratch, &byte, delimiter, ESCAPES_OF_FORMAT);
+    while (input.length) {
+        struct text item = text_cut(&input, (char)(byte.text.length ? byte.text.at[0] : 0));
+        item.length -= item.length && item.at[item.length - 1] == '\n'; /* as echo leaves on the last */
+        *VECTOR_ADD(scratch, items) = word_of(item);
     }
 }
 
@@ -205,9 +218,12 @@ static void carry_xargs(const struct carry *carry)
         return;
 
     struct known_text input = command_input(carry->scratch, carry->command, 0);
-    bool verbatim = arguments_option(arguments, "0") || arguments_option(arguments, "d");
+    const struct given_option *delimiter = arguments_option(arguments, "d");
     word_list items = {0};
-    split_items(carry->scratch, input.text, replace || verbatim, verbatim, &items);
+    if (delimiter || arguments_option(arguments, "0"))
+        cut_items(carry->scratch, input.text, delimiter ? delimiter->value.value : TEXT(""), &items);
+    else
+        split_items(carry->scratch, input.text, replace != NULL, &items);
     if (!input.whole || items.count == 0 || items.count > most_runs)
         *VECTOR_ADD(carry->scratch, &items) = word_of(TEXT("{}"));
 

@@ -79,7 +79,7 @@ static void add_echo(struct flow *flow, const struct command *command)
     add(flow, newline ? TEXT("\n") : TEXT(""));
 }
 
-static void add_conversion(struct flow *flow, char conversion, struct text value)
+static void add_conversion(struct flow *flow, char conversion, size_t precision, struct text value)
 {
     if (conversion == 'b') {
         add_unescaped(flow->scratch, &flow->text, value, ESCAPES_OF_ECHO);
@@ -89,8 +89,23 @@ static void add_conversion(struct flow *flow, char conversion, struct text value
             add(flow, (struct text){value.at + i, 1});
         }
     } else {
-        add(flow, conversion == 'c' && value.length ? (struct text){value.at, 1} : value);
+        size_t most = conversion == 'c' ? 1 : conversion == 's' ? precision : SIZE_MAX;
+        add(flow, value.length > most ? (struct text){value.at, most} : value);
     }
+}
+
+/* Takes what stands between a % and its letter. Returns the precision, or SIZE_MAX if there is none. */
+static size_t take_precision(struct text *format)
+{
+    size_t precision = SIZE_MAX;
+
+    for (; format->length && strchr("-+ #.0123456789", format->at[0]); *format = text_after(*format, 1)) {
+        if (format->at[0] == '.')
+            precision = 0;
+        else if (is_digit(format->at[0]) && precision < LIMIT_SUBJECT_BYTES)
+            precision = precision * 10 + digit_value(format->at[0]);
+    }
+    return precision;
 }
 
 /* One pass over a format, of which widths are ignored. Returns the index of the first operand that it left. */
@@ -99,15 +114,14 @@ static size_t add_formatted(struct flow *flow, struct text format, const struct 
     scratch_charge(flow->scratch, format.length);
     while (format.length) {
         add_unescaped(flow->scratch, &flow->text, text_cut(&format, '%'), ESCAPES_OF_FORMAT);
-        while (format.length && strchr("-+ #.0123456789", format.at[0]))
-            format = text_after(format, 1);
+        size_t precision = take_precision(&format);
         if (format.length == 0)
             break;
         const struct word *operand = format.at[0] == '%' ? NULL : arguments_operand(arguments, next++);
         if (format.at[0] == '%')
             add(flow, TEXT("%"));
         else if (operand)
-            add_conversion(flow, format.at[0], text_of_word(flow, *operand));
+            add_conversion(flow, format.at[0], precision, text_of_word(flow, *operand));
         format = text_after(format, 1);
     }
     return next;

@@ -142,7 +142,8 @@ static struct text fallback_in_home(const struct part *part)
 
 static bool add_known(struct expansion *expansion, const struct part *part, bool split);
 
-/* A value has been expanded once already, so `deeper` is only for the word as it was written. */
+/* A value has been expanded once already, so `deeper` is only for the word as it was written. But a here-document was
+ * left out of the value then, as mere data, and may count now. */
 static void add_word(struct expansion *expansion, struct word word, bool split, bool deeper)
 {
     const char *at = word.value.at;
@@ -150,7 +151,8 @@ static void add_word(struct expansion *expansion, struct word word, bool split, 
     expansion->draft.flags |= word.flags & (WORD_GLOB | WORD_TILDE | WORD_QUOTED);
     for (const struct part *part = word.parts; part; part = part->next) {
         add_text(expansion, text_between(at, part->text.at), split && !deeper);
-        if (deeper && add_known(expansion, part, split && !part->quoted))
+        bool deferred = part->kind == PART_COMMAND && expansion->takes_documents;
+        if ((deeper || deferred) && add_known(expansion, part, split && !(deeper && part->quoted)))
             expansion->changed = true;
         else
             draft_add_part(expansion->scratch, &expansion->draft, *part);
