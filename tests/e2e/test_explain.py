@@ -1,9 +1,11 @@
 """--explain, --explain-path, --explain-url, --print and --dump."""
 
 import json
+import re
 
 import pytest
 import yaml
+from judging import policy_of, rule
 
 POLICY = """
     default_action: deny
@@ -93,6 +95,53 @@ def test_a_default_allow_comes_with_the_rule_that_would_stop_it(world):
     assert [answer["decision"] for answer in world.evaluate(["make deploy", "make"])] == ["deny", "allow"]
 
 
+@pytest.mark.parametrize(
+    "command, words",
+    [
+        ("git log 'unclosed", "No pattern can grant a line that does not parse"),
+        ("rm -rf /" + "é" * 300, "To switch the whole policy off: {name: careful, enabled: false}"),
+        ("rm -rf " + " ".join(f"/{number}" for number in range(200)), "To switch the whole policy off"),
+    ],
+    ids=["unparsed", "long", "many operands"],
+)
+def test_no_rule_is_advised_where_none_would_serve(world, command, words):
+    world.policy(POLICY)
+    text = explained(world, "--explain", command)
+    assert words in text and "To let just this through" not in text
+
+
+def test_a_command_that_comes_twice_is_advised_once(world):
+    world.policy(POLICY)
+    (policy,) = advised_policies(world, "--explain", "id; id; uname")
+    assert policy["rules"] == [{"action": "allow", "when": {"command_matches": ["id", "uname"]}}]
+
+
+def test_a_long_command_is_cut_between_characters(world):
+    world.policy(POLICY)
+    assert f"command: git x{'é' * 147} ... (605 bytes)\n" in explained(world, "--explain", "git x" + "é" * 300)
+
+
+def test_each_rule_that_lost_is_told_why(world):
+    rules = {"first": rule("deny", command="halt"), "second": rule("deny", command_matches="halt"), "any": rule("watch")}
+    world.policy({"policies": [{"name": name, "rules": [it]} for name, it in rules.items()]})
+    text = re.sub(r" \(\S+\)", "", explained(world, "--explain", "halt"))
+    assert "holds: " in text
+    assert "not deny by second: a rule that is as strict comes first" in text
+    assert "not watch by any, a catch-all: a stricter rule matched" in text
+
+
+def test_a_verdict_without_a_rule_names_its_cause(world):
+    world.policy("")
+    assert "by default (no default_action is set)" in explained(world, "--explain", "ls")
+    text = explained(world, "--explain", "$(" * 999)
+    assert text.startswith("deny: ") and "limit" in text and "  by " not in text
+
+
+def test_a_verdict_is_coloured_on_a_terminal(world):
+    world.policy(POLICY)
+    assert world.terminal(world.programs / "polc", "--explain", "id").read().startswith("\x1b[1;31mdeny\x1b[0m: ")
+
+
 def test_extending_needs_a_policy_to_extend(world):
     world.policy({"include": "builtin:standard", "policies": [{"name": "nothing", "extend": True, "rules": []}]})
     assert "no included policy named 'nothing' to extend" in world.polc("--print", status=1).stderr
@@ -118,6 +167,10 @@ def test_control_characters_never_reach_the_terminal(world):
         ("~/.config/tool/x", "writable", "~/.config/tool"),
         ("~/.ssh", "hidden", None),
         ("/usr/bin/env", "read-only", None),
+        ("/tmp/elsewhere", "hidden", None),
+        ("/dev/sda", "hidden", None),
+        ("/proc/1", "hidden", None),
+        ("/srv/data", "hidden", None),
     ],
 )
 def test_a_path_is_explained_by_its_most_specific_entry(world, path, access, entry):
@@ -126,6 +179,24 @@ def test_a_path_is_explained_by_its_most_specific_entry(world, path, access, ent
     answer = json.loads(explained(world, "--explain-path", path, "--json"))
     assert (answer["access"], answer.get("entry")) == (access, entry)
     assert explained(world, "--explain-path", path).startswith(f"{access}: /")
+
+
+def test_a_path_is_explained_for_the_file_tools_too(world):
+    world.policy(policy_of(rule("deny", path_matches="**/*.lock"), tool="write"))
+    text = explained(world, "--explain-path", "a.lock")
+    assert text.startswith("writable: ") and "there is no sandbox" in text
+    assert "For an agent's write tool:\ndeny: " in text and "read tool" not in text
+
+
+def test_a_url_is_explained_for_the_proxy_and_the_fetch_tool(world):
+    policy = policy_of(rule("ask", url_matches="https://a.test/admin"), tool="fetch")
+    world.policy(policy)
+    assert json.loads(explained(world, "--explain-url", "https://a.test/admin", "--json"))["decision"] == "ask"
+    world.policy({**policy, "network": {"allowed": ["a.test"]}})
+    text = explained(world, "--explain-url", "https://a.test/admin")
+    assert text.startswith("allow: ") and "For an agent's fetch tool:\nask: " in text
+    text = explained(world, "--explain-url", "https://b.test/")
+    assert text.startswith("deny: ") and "connection: b.test:443" in text and "fetch tool" not in text
 
 
 def test_a_url_is_explained(world):
@@ -151,6 +222,19 @@ def test_print_gives_each_entry_its_origin(world):
     world.write("team.yml", "bin:\n  allowed: [git, curl]\n")
     world.policy("include: team.yml\nbin: {denied: [curl]}\n")
     assert "bin:\n  allowed:\n    - git  # team.yml:2\n  denied:\n    - curl  # .stonewall.yml:2\n" in explained(world, "--print")
+
+
+@pytest.mark.parametrize("written, printed", [("120m", "2h"), ("1m30s", "90s"), ("1.5s", "1500ms")])
+def test_print_gives_a_length_of_time_in_its_largest_whole_unit(world, written, printed):
+    world.policy(policy_of(rule("deny", call_count={"gte": 2, "window": written}, agent_depth={"gte": 1})))
+    (policy,) = yaml.safe_load(explained(world, "--print"))["policies"]
+    assert policy["rules"][0]["when"] == {"call_count": {"gte": 2, "window": printed}, "agent_depth": {"gte": 1}}
+
+
+def test_print_keeps_a_policy_switched_off(world):
+    world.policy({"default_action": "allow", "policies": [{"name": "off", "enabled": False, "rules": [rule("deny")]}]})
+    world.write("printed.yml", explained(world, "--print").encode())
+    assert world.decision("ls", "printed.yml") == "allow"
 
 
 def test_dump_accounts_for_the_blob(world):

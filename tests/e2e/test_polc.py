@@ -168,3 +168,55 @@ def test_a_file_of_tests_names_its_policy(world, policy):
 def test_having_no_tests_is_pointed_out(world):
     world.policy(DENY_DEPLOY)
     assert "has no tests" in world.polc("--test", status=0).stderr
+
+
+MODES = [["--check"], ["--test"], ["--explain", "ls"], ["--replay", "/dev/null"]]
+
+
+@pytest.mark.parametrize("mode", MODES + [["--print"], ["--dump"], ["--diff", "builtin:base"]], ids=" ".join)
+def test_no_mode_reports_on_a_broken_policy(world, mode):
+    world.policy("nonsense: 1", name="bad.yml")
+    for arguments in (["bad.yml", *mode], [*mode, "bad.yml"]):
+        result = world.polc(*arguments, status=1)
+        assert result.stdout == "" and "unknown key 'nonsense'" in result.stderr
+
+
+@pytest.mark.parametrize("mode", MODES + [["--init"], ["--diff", "builtin:base", "builtin:git"]], ids=" ".join)
+def test_a_working_folder_that_is_gone_is_named(world, mode):
+    policy = [] if mode[0] in ("--init", "--diff") else ["builtin:base"]
+    result = world.run("sh", "-c", 'mkdir gone; cd gone; rmdir ../gone; exec polc "$@"', "sh", *policy, *mode, status=1)
+    assert "folder" in result.stderr and result.stdout == ""
+
+
+def test_an_output_that_cannot_be_written_is_named(world):
+    world.write("other.yaml", "keep: me")
+    for output in ("other.yaml", "/dev/full", world.tmp):
+        assert str(output) in world.polc("builtin:base", "-o", output, status=1).stderr
+    assert (world.project / "other.yaml").read_text() == "keep: me"
+
+
+def test_a_url_is_no_policy_by_itself(world):
+    assert "name it under 'include'" in world.polc("https://a.test/team.yml", "--print", status=1).stderr
+
+
+@pytest.mark.parametrize("named, decision", [("~/mine.yml", "watch"), ("builtin:standard", "allow")])
+def test_a_file_of_tests_may_name_a_built_in_or_start_from_home(world, named, decision):
+    world.policy({"default_action": "watch"}, name=world.home / "mine.yml")
+    world.policy({"policy": named, "tests": [{"tool": "exec", "params": {"command": "ls"}, "expect": decision}]}, name="t.yml")
+    assert "1 passed" in world.polc("t.yml", "--test", status=0).stdout
+
+
+def test_a_tests_parameters_may_be_nested(world):
+    when = {"tool_param_matches": {"filter": '{"ids":["a","b"]}'.replace("[", "[[]")}}
+    tests = [
+        {"tool": "mcp", "params": {"filter": {"ids": ["a", "b"]}}, "expect": "deny"},
+        {"tool": "mcp", "params": {"filter": None}, "expect": "allow"},
+        {"tool": "mcp", "expect": "allow"},
+    ]
+    world.policy({"default_action": "allow", "policies": [{"name": "p", "rules": [{"action": "deny", "when": when}]}], "tests": tests})
+    assert "3 passed" in world.polc("--test", status=0).stdout
+
+
+def test_a_failed_test_is_red_on_a_terminal(world):
+    world.policy({"tests": [{"tool": "exec", "params": {"command": "ls"}, "expect": "deny"}]})
+    assert "\x1b[1;31mFAIL\x1b[0m" in world.terminal(world.programs / "polc", "--test").read()

@@ -125,6 +125,29 @@ MISTAKES = [
     (rule("action: deny, when: {command_matches: [echo a: b]}"), "1:70", "put quotes round"),
     (rule("action: deny, when: {call_count: {gte: 1, window: 1d}}"), "1:81", "such as 30s"),
     (rule("action: deny, expires_at: 01/02/2030"), "1:57", "a date such as"),
+    (rule("action: deny, expires_at: 2030-01-31x18:00:00"), "1:57", "a date such as"),
+    (rule("action: deny, expires_at: '2030-01-31T18:00:00+1x'"), "1:57", "a date such as"),
+    (rule("action: deny, expires_at: [2030]"), "1:57", "a date such as"),
+    (rule("action: deny, when: {call_count: {gte: 1, window: [1m]}}"), "1:81", "such as 30s"),
+    (rule("action: webhook, webhook: {url: 'https://'}"), "1:63", "URL"),
+    (rule("action: webhook, webhook: {url: 'https://a b/'}"), "1:63", "URL"),
+    (rule("action: deny, when: {command: {subcommand: 'stash  drop'}}"), "1:74", "stray space"),
+    (rule("action: deny, when: {command: {subcommand: 'push '}}"), "1:74", "stray space"),
+    (rule("action: deny, when: {command: {options: '-X DELETE'}}"), "1:71", "option"),
+    (rule("action: deny, when: {command: {options: '--=x'}}"), "1:71", "option"),
+    (rule("action: deny, when: {command: {reads: {inside: ~}}}"), "1:70", 'write "~"'),
+    (rule("action: deny, when: {tool_param_matches: {a: [x]}}"), "1:76", "must be"),
+    ("policies: [{name: p, priority: 99999999999999999999}]", "1:32", "whole number"),
+    ("policies: [{name: p, priority: 3000000000}]", "1:32", "whole number"),
+    ("bin: {[a]: b}", "1:7", "key"),
+    ("bin: {<<: *nowhere}", "1:11", "no anchor"),
+    ("bin: {allowed: [NULL]}", "1:17", "put it in quotes"),
+    ("env: {hidden: [$HOME]}", "1:16", "name of a variable"),
+    ("env: {hidden: ['A B']}", "1:16", "name of a variable"),
+    ("network: {allowed: ['bü*.example']}", "1:21", "must be a host name"),
+    ("network: {allowed: ['[::1]:0']}", "1:21", "port from 1 to 65535"),
+    ("include: 'https:///team.yml'", "1:10", "host"),
+    pytest.param(f"include: https://a.test/{'x' * 1000}", "1:10", "limit of 1000 bytes", id="long URL"),
 ]
 
 
@@ -158,6 +181,9 @@ def test_one_run_reports_the_errors_of_every_file_and_stage(world):
         (rule("action: deny, webhook: {url: 'https://h/'}"), "'webhook' has no effect"),
         (rule("action: deny, when: {command_matches: ['rm\u00a0-rf *']}"), "no-break space"),
         (rule("action: deny, when: {command_matches: [“rm -rf *”]}"), "curly quotes"),
+        (rule("action: deny, when: {command_matches: [‘rm -rf *’]}"), "curly quotes"),
+        (rule("action: deny, ask: {audit: true}"), "'ask' has no effect"),
+        (rule("action: deny, ask: {headless_only: true}"), "'ask' has no effect"),
         ("policies:", "every call is denied"),
     ],
 )
@@ -171,6 +197,18 @@ def test_diagnostics_keep_the_policys_text_harmless_and_short(world):
     message, line, caret, _ = errors_of(world, name).split("\n")
     assert "\x1b" not in message and "\u202e" not in message + line
     assert len(line) < 250 and line[caret.index("^") :].startswith('"\\e[31m')
+
+
+@pytest.mark.parametrize("text, width", [("漢字", 4), ("ＡＢ", 4), ("🙂", 2), ("e\u0301", 1)])
+def test_the_caret_allows_for_the_width_of_characters(world, text, width):
+    world.policy(f"project: {{hidden: [{text}], redonly: [x]}}\n")
+    assert errors_of(world).split("\n")[2].index("^") == len("project: {hidden: [], ") + width
+
+
+@pytest.mark.parametrize("written", ["2030-01-31T18:00:00", "2030-01-31t18:00:00z", "2030-01-31 19:30:00+01:30"])
+def test_a_time_may_be_spelt_in_several_ways(world, written):
+    world.policy(rule(f"action: deny, expires_at: '{written}'"))
+    assert "2030-01-31T18:00:00Z" in world.polc("--print", status=0).stdout
 
 
 def test_colour_is_for_terminals_only(world):

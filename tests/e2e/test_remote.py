@@ -116,6 +116,34 @@ def test_the_diff_is_exact(world, server):
         old = new
 
 
+def test_a_diff_is_coloured_on_a_terminal(world, pinned):
+    pinned.routes["/team.yml"] = LOOSER
+    shown = world.terminal(world.programs / "polc", "--update", "--yes").read()
+    assert "\x1b[31m-      - {action: deny" in shown and "\x1b[32m+      - {action: watch" in shown
+
+
+def test_a_review_with_no_lines_to_show_says_why(world, server):
+    for text, words in [("", "the file is empty"), (DENY_DEPLOY, "+policies:"), (DENY_DEPLOY.replace("\n", "\r\n"), "line endings")]:
+        server.routes["/team.yml"] = text
+        assert words in world.polc("--update", "--yes", status=0).stdout
+
+
+@pytest.mark.parametrize("path, name", [("/", "policy"), ("/team//", "team"), ("/a\\b:", "a\\b:")])
+def test_any_url_has_a_copy_and_a_pin(world, server, path, name):
+    server.routes[path] = DENY_DEPLOY
+    world.policy({"include": [server.url + path]})
+    world.polc("--update", "--yes", status=0)
+    assert pins(world) == {server.url + path: sha256(DENY_DEPLOY)} and cached(world, DENY_DEPLOY, name).exists()
+
+
+def test_a_lock_or_a_copy_that_cannot_be_read_is_an_error(world, pinned):
+    for path in (cached(world, DENY_DEPLOY), world.project / ".stonewall/lock.yml"):
+        path.chmod(0)
+        errors = errors_of(world)
+        assert path.name in errors and "Permission denied" in errors
+    assert not pinned.requests
+
+
 def test_a_review_shows_what_the_parser_sees(world, server):
     server.routes["/team.yml"] = "# harmless\rdefault_action: allow\n# also\u2028bin: {}\n# \u202e\n"
     shown = world.polc("--update", "--yes", status=0).stdout
@@ -241,7 +269,14 @@ def test_a_pin_goes_when_no_policy_in_the_folder_names_it(world, pinned):
 
 @pytest.mark.parametrize(
     "lock, words",
-    [("<<<<<<< HEAD\npolicies:\n", "lock.yml:2"), ("policies: {u: {sha256: ../x}}", "hex"), ("version: 2", "newer")],
+    [
+        ("<<<<<<< HEAD\npolicies:\n", "lock.yml:2"),
+        ("policies: {u: {sha256: ../x}}", "hex"),
+        ("policies: {u: {sha256: [a]}}", "hex"),
+        (f"policies: {{u: {{sha256: {'a' * 64}x}}}}", "hex"),
+        (f"policies: {{u: {{sha256: {'a' * 64}, fetched: lately}}}}", "a date"),
+        ("version: 2", "newer"),
+    ],
 )
 def test_a_damaged_lock_is_reported_and_never_replaced(world, pinned, lock, words):
     path = world.write(".stonewall/lock.yml", lock)

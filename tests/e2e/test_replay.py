@@ -59,6 +59,19 @@ def test_it_names_what_would_change_and_what_never_fired(world):
     assert (report["calls"], report["stricter"], report["looser"], report["skipped"]) == (4, 2, 1, 0)
 
 
+def test_text_is_brief_about_long_calls_and_many_rules(world):
+    rules = [rule("deny", path_matches="**/*.key"), rule("ask", command_matches=["a", "b"]), rule("deny", agent_depth={"gte": 9})]
+    policies = [{"name": "mine", "rules": rules}, {"name": "off", "enabled": False, "rules": [rule("deny")]}]
+    world.policy({"include": "builtin:standard", "default_action": "allow", "policies": policies})
+    calls = [{"tool": "read", "path": "é" * 200 + ".key"}, {"tool": "read", "path": "x" + "é" * 200 + ".key"}, "$(" * 999]
+    calls += [record(1, 0, tool="exec", command="cc", executable="/bin/cc", decision="deny")]
+    text = world.polc("--replay", log_of(world, calls), status=0).stdout
+    assert "read ééé" in text and "é" * 200 not in text and "\\x" not in text
+    assert "as no rule names it" in text and "limit" in text
+    assert "mine: ask a, ...\n" in text and "mine: deny\n" in text and "off:" not in text
+    assert len(text.splitlines()) < 20
+
+
 def test_input_for_eval_counts_as_allowed_and_may_be_piped(world):
     world.policy(POLICY)
     text = "\ufeff" + log_of(world, ["ls", "deploy it"]).read_text().replace("\n", "\r\n\r\n").rstrip()
@@ -220,6 +233,32 @@ NARROW = [
     ('for f in *.c; do cat "$f"; done', 'for f in *.h; do cat "$f"; done', ["cat ~/x"]),
     ("PATH=bin:$PATH make", "PATH=bin:$PATH make", ["PATH=/tmp make"]),
     ("[ -f a,b ] && echo '*' > 'x: y'", "[ -d c ]", ["echo x > ~/y"]),
+    ("gh pr view 12", "gh pr view 13", ["gh pr merge 12"]),
+    ("npm run ./x", "npm run ./x", ["npm run deploy"]),
+    ("npm run test:e2e-2", "npm run test:e2e-2 -- -v", ["npm run test"]),
+    ("npm install left-pad", "npm install", ["npm publish"]),
+    ("git add a.c", "git add -A", ["git push"]),
+    ("git --no-pager -C sub log", "git log", ["git push"]),
+    ("git --git-dir=x log", "git --git-dir=x log -3", ["git --git-dir=y log"]),
+    ("frob a.txt", "frob b.txt", ["frob ~/a.txt"]),
+    ("frob -x build", "frob -x check", ["frob -x ~/a.txt"]),
+    ("./tools/gen a", "./tools/gen b", ["./tools/other a", "gen a"]),
+    ("/opt/frob list", "/opt/frob list -l", ["/opt/frob drop"]),
+    ("bash tools/x.sh", "bash tools/x.sh a", ["bash tools/y.sh", "bash"]),
+    ("source env.sh", "source env.sh", ["source other.sh"]),
+    ("python3 --version", "python3 --version", ["python3", "python3 x.py"]),
+    ("echo a > /tmp/out", "echo b > /tmp/other", ["echo a > /etc/out"]),
+    ("grep -r x ~", "grep y ~/a", ["grep -r x /etc"]),
+    ('echo a > "$out"', 'echo a > "$out"', ['echo b > "$out"']),
+    ("A=1", "A=1", ["ls"]),
+    ("sed 's/a/b/' f", "sed 's/a/b/' f", ["sed 's/a/b/e' f"]),
+    ("curl example.com", "curl example.com", ["curl example.org"]),
+    ("curl https://example.com", "curl -s https://example.com", ["curl https://example.com.evil.test"]),
+    ('curl "https://$host/a"', 'curl "https://$host/a"', ["curl https://example.org/a"]),
+    ("npx -y cowsay", "npx -y cowsay", ["npx -y other"]),
+    ("ssh host uptime", "ssh host uptime", ["ssh host reboot"]),
+    ({"tool": "read", "path": "/etc/hosts"}, {"tool": "read", "path": "/etc/./hosts"}, [{"tool": "read", "path": "/etc/shadow"}]),
+    ({"tool": "write", "path": "Makefile"}, {"tool": "write", "path": "./Makefile"}, [{"tool": "write", "path": "other"}]),
     ("[[ -f a ]]", "[[ -f a ]]", ["ls"]),
     ({"tool": "write", "path": "src/a/b.c"}, {"tool": "write", "path": "src/c.c"}, [{"tool": "write", "path": "b.c"}, {"tool": "read", "path": "src/c.c"}]),
     ({"tool": "read", "params": {"file_path": "~/a[1]"}}, {"tool": "read", "path": "~/a[1]"}, [{"tool": "read", "path": "~/a1"}]),
@@ -257,6 +296,14 @@ def test_grants_that_are_joined_still_cover_every_call(world):
         "ls | xargs bash",
         'uv run python -c "$code"',
         "sudo -i",
+        "cat x.sh | sh -s a",
+        "cat x.py | python3 /dev/stdin",
+        'sed "$script" f',
+        "python3 -m timeit x",
+        'python3 -m "$module"',
+        "ls | xargs -I{} python3 -c {}",
+        "uv run python",
+        "ssh host <<'EOF'\nuptime\nEOF",
         {"tool": "mcp"},
     ],
     ids=str,
@@ -287,6 +334,29 @@ def test_what_was_stopped_on_purpose_is_left_out(world):
 def test_a_rule_that_watches_everything_is_no_grant(world):
     report = adopt(world, ["ls"], policy_of(rule("watch")))
     assert report["granted"] == 1 and len(report["remove"]) == 1 and "# Remove the rule at base.yml" in report["yaml"]
+
+
+def test_a_rule_that_allows_every_command_is_no_grant_either(world):
+    assert len(adopt(world, ["ls"], policy_of(rule("allow", command_matches="*")))["remove"]) == 1
+    assert adopt(world, ["ls"], policy_of(rule("allow"), tool="read"))["remove"] == []
+
+
+def test_long_lists_are_wrapped_and_many_warnings_are_counted(world):
+    calls = [f"git subcommand-number-{number}" for number in range(12)] + [f"$tool{number}" for number in range(12)]
+    report = adopt(world, calls)
+    assert set(decisions(world, calls)) == {"allow"}
+    assert max(len(line) for line in report["yaml"].splitlines() if "subcommand" in line) < 140
+    assert "2 more" in world.polc("base.yml", "--replay", "log.jsonl", "--suggest", status=0).stderr
+
+
+def test_calls_that_are_left_out_for_one_reason_are_counted_together(world):
+    (reason,) = adopt(world, ["$(" * 999, "$(" * 998])["left_out"]
+    assert "limit" in reason["reason"] and 2 in reason.values()
+
+
+def test_a_project_that_is_the_home_folder_is_not_granted_whole(world):
+    report = replay(world, log_of(world, [f"touch {world.home}/a", {"tool": "write", "path": "b/c"}]), "--suggest", cwd=world.home)
+    assert "~/a" in report["yaml"] and "~/b/c" in report["yaml"]
 
 
 def test_a_second_suggestion_does_not_replace_the_first(world):

@@ -24,6 +24,7 @@ static const char policy_text[] =
     "      - {action: ask, when: {command_regex: ['^git push\\b.* (-f|--force)$']}}\n"
     "      - {action: ask, when: {command: {reads: ~/.ssh}}}\n"
     "      - {action: ask, when: {path_matches: ['/etc/**']}}\n"
+    "      - {action: deny, when: {response_matches: [secret]}}\n"
     "      - {action: deny, when: {command_matches: ['*']}}\n";
 
 struct fixture {
@@ -120,6 +121,80 @@ static void each_fault_has_its_own_cause(void **state)
     assert_int_equal(status_when_resealed(fixture), POLRT_ERROR_NEWER);
 }
 
+/* A member of a section's first record, or of the header, that must not have every bit set. */
+struct bounded_member {
+    enum blob_section section;
+    size_t offset, size;
+    const char *name;
+};
+
+#define MEMBER(section, type, member)                                                               \
+    {                                                                                               \
+        section, offsetof(struct type, member), sizeof((struct type *)0)->member, #type "." #member \
+    }
+#define HEADER BLOB_SECTION_COUNT
+
+static const struct bounded_member bounded_members[] = {
+    MEMBER(HEADER, blob_header, default_action),
+    MEMBER(HEADER, blob_header, default_file),
+    MEMBER(HEADER, blob_header, notify_url),
+    MEMBER(HEADER, blob_header, notify_platform),
+    MEMBER(HEADER, blob_header, entries),
+    MEMBER(HEADER, blob_header, standing_rules),
+    MEMBER(HEADER, blob_header, response_rules),
+    MEMBER(HEADER, blob_header, path_conditions),
+    MEMBER(HEADER, blob_header, sections[BLOB_NODES].first),
+    MEMBER(BLOB_POLICIES, blob_policy, name),
+    MEMBER(BLOB_POLICIES, blob_policy, description),
+    MEMBER(BLOB_POLICIES, blob_policy, file),
+    MEMBER(BLOB_POLICIES, blob_policy, rules),
+    MEMBER(BLOB_POLICIES, blob_policy, patterns),
+    MEMBER(BLOB_RULES, blob_rule, policy),
+    MEMBER(BLOB_RULES, blob_rule, file),
+    MEMBER(BLOB_RULES, blob_rule, message),
+    MEMBER(BLOB_RULES, blob_rule, extra),
+    MEMBER(BLOB_RULES, blob_rule, patterns),
+    MEMBER(BLOB_RULES, blob_rule, action),
+    MEMBER(BLOB_EXTRAS, blob_extra, count_tool),
+    MEMBER(BLOB_EXTRAS, blob_extra, webhook_url),
+    MEMBER(BLOB_CONDITIONS, blob_condition, patterns),
+    MEMBER(BLOB_CONDITIONS, blob_condition, descendants),
+    MEMBER(BLOB_CONDITIONS, blob_condition, relation),
+    MEMBER(BLOB_PATTERNS, blob_pattern, text),
+    MEMBER(BLOB_PATTERNS, blob_pattern, written),
+    MEMBER(BLOB_PATTERNS, blob_pattern, length),
+    MEMBER(BLOB_PATTERNS, blob_pattern, owner),
+    MEMBER(BLOB_PATTERNS, blob_pattern, field),
+    MEMBER(BLOB_PATTERNS, blob_pattern, form),
+    MEMBER(BLOB_INDEXES, blob_index, roots),
+    MEMBER(BLOB_INDEXES, blob_index, always),
+    MEMBER(BLOB_INDEXES, blob_index, filter),
+    MEMBER(BLOB_INDEXES, blob_index, filter_bits),
+    MEMBER(BLOB_NODES, blob_node, label),
+    MEMBER(BLOB_NODES, blob_node, first_child),
+    MEMBER(BLOB_NODES, blob_node, targets),
+    {BLOB_RULE_IDS, 0, sizeof(uint32_t), "a rule's id"},
+    {BLOB_TARGETS, 0, sizeof(uint32_t), "a target"},
+    {BLOB_REGEXES, 0, sizeof(uint32_t), "a regex's pattern"},
+};
+
+static void every_offset_and_index_is_checked(void **state)
+{
+    struct fixture *fixture = *state;
+    const struct blob_header *header = (const struct blob_header *)fixture->blob;
+    void *sound = memcpy(arena_alloc(&fixture->arena, fixture->size, 1), fixture->blob, fixture->size);
+
+    for (const struct bounded_member *it = bounded_members; it < bounded_members + COUNT_OF(bounded_members); it++) {
+        assert_true(it->section == HEADER || header->sections[it->section].count > 0);
+        memset(fixture->blob + (it->section == HEADER ? 0 : header->sections[it->section].first) + it->offset, 0xff,
+               it->size);
+        if (status_when_resealed(fixture) != POLRT_ERROR_MALFORMED)
+            fail_msg("%s is not checked", it->name);
+        memcpy(fixture->blob, sound, fixture->size);
+    }
+    assert_int_equal(status_of(fixture->blob + 1, fixture->size - 1), POLRT_ERROR_SYSTEM); /* not aligned */
+}
+
 static void regexes_from_another_pcre2_are_compiled_again(void **state)
 {
     struct fixture *fixture = *state;
@@ -196,6 +271,25 @@ static void members_past_the_calls_size_are_not_read(void **state)
     call = call_of("ls -l");
     call.size = 0;
     assert_int_equal(decision(*state, call), POLRT_DENY);
+}
+
+static void a_call_that_contradicts_itself_is_denied(void **state)
+{
+    static const struct polrt_param url = {"url", "https://b.test/"};
+    const struct fixture *fixture = *state;
+    struct polrt_call calls[] = {call_of("ls -l"), call_of("ls -l"), call_of("ls -l"), call_of("ls -l")};
+
+    calls[0].tool = NULL;
+    calls[1].tool = "";
+    calls[2].argv = (const char *const[]){"ls", "-l", NULL};
+    calls[3].url = "https://a.test/";
+    calls[3].params = &url;
+    calls[3].param_count = 1;
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        const struct polrt_verdict *verdict = polrt_decide(fixture->policy, fixture->scratch, &calls[i]);
+        assert_int_equal(verdict->decision, POLRT_DENY);
+        assert_int_equal(verdict->cause, POLRT_BY_CALL);
+    }
 }
 
 static const struct {
@@ -320,10 +414,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(any_truncation_or_flipped_bit_is_refused),
         TEST(each_fault_has_its_own_cause),
+        TEST(every_offset_and_index_is_checked),
         TEST(regexes_from_another_pcre2_are_compiled_again),
         TEST(an_execve_meets_only_the_rules_that_name_it),
         TEST(counts_and_claims_come_from_the_caller),
         TEST(members_past_the_calls_size_are_not_read),
+        TEST(a_call_that_contradicts_itself_is_denied),
         TEST(threads_share_a_policy),
         TEST(judging_allocates_nothing),
         TEST(a_regex_is_found_whenever_it_matches),
