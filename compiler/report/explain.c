@@ -133,6 +133,13 @@ static void find_path_wall(struct arena *arena, const polrt_policy *policy, polr
         *wall = wall_by_default(real, &places);
 }
 
+/* A hook holds a file tool to the entries, whatever the rules say. */
+static bool stops_tool(const struct wall *wall, const char *tool)
+{
+    return !wall->why && strcmp(wall->access, "writable") != 0 &&
+           (strcmp(wall->access, "hidden") == 0 || strcmp(tool, "write") == 0);
+}
+
 void report_explain_path(FILE *out, bool json, const polrt_policy *policy, struct polrt_call call, const char *path)
 {
     static const char *const tools[] = {"read", "write"};
@@ -148,6 +155,8 @@ void report_explain_path(FILE *out, bool json, const polrt_policy *policy, struc
         const struct inquiry *inquiry = inquiry_run(&arena, policy, call);
         if (json) {
             value_set(object, tools[i], inquiry_json(inquiry));
+        } else if (stops_tool(wall, tools[i])) {
+            fprintf(out, "\nFor an agent's %s tool:\ndeny: that entry holds for it too\n", tools[i]);
         } else if (inquiry->verdict.decision != POLRT_ALLOW || inquiry->top.inner.items[0]->matches.count) {
             fprintf(out, "\nFor an agent's %s tool:\n", tools[i]);
             inquiry_print(out, inquiry);
@@ -204,4 +213,35 @@ void report_explain_url(FILE *out, bool json, const polrt_policy *policy, struct
         fputs("\nFor an agent's fetch tool:\n", out);
         inquiry_print(out, fetch);
     }
+}
+
+static void note_stricter_rule(FILE *out, struct arena *arena, const polrt_policy *policy, const polrt_policy *floor,
+                               struct polrt_call call, const char *tool)
+{
+    call.tool = tool;
+    enum polrt_decision own = inquiry_run(arena, policy, call)->verdict.decision;
+    call.no_implied_default = true;
+    const struct polrt_verdict *verdict = &inquiry_run(arena, floor, call)->verdict;
+    const char *source = inquiry_source(arena, verdict);
+
+    if (verdict->decision > own)
+        fprintf(out, "polc: note: for %s, your floor says %s: %s%s\n", tool, polrt_decision_name(verdict->decision),
+                display_text(arena, verdict->message),
+                source ? arena_printf(arena, " (%s)", display_text(arena, source)) : "");
+}
+
+void report_stricter_floor(FILE *out, const polrt_policy *policy, const polrt_policy *floor, struct polrt_call call)
+{
+    AUTO_ARENA struct arena arena = {0};
+
+    note_stricter_rule(out, &arena, policy, floor, call, call.command ? "exec" : call.path ? "read" : "fetch");
+    if (call.url && (polrt_policy_features(floor) & POLRT_HAS_NETWORK))
+        note_stricter_rule(out, &arena, policy, floor, call, "connect");
+    if (!call.path)
+        return;
+    note_stricter_rule(out, &arena, policy, floor, call, "write");
+    const struct wall *wall = find_wall(&arena, floor, &call, find_path_wall);
+    if (stops_tool(wall, "read"))
+        fprintf(out, "polc: note: your floor hides this path (%s:%u)\n", display_text(&arena, wall->entry.file),
+                wall->entry.line);
 }

@@ -11,6 +11,9 @@ void report_explain_command(FILE *out, bool json, const polrt_policy *policy, st
 void report_explain_path(FILE *out, bool json, const polrt_policy *policy, struct polrt_call call, const char *path);
 void report_explain_url(FILE *out, bool json, const polrt_policy *policy, struct polrt_call call, const char *url);
 
+/* A note for each way in which the user's floor is stricter than `policy` on the command, path or URL of `call`. */
+void report_stricter_floor(FILE *out, const polrt_policy *policy, const polrt_policy *floor, struct polrt_call call);
+
 /* The merged policy, as YAML that compiles to the same verdicts, each entry with its origin. */
 void report_print(FILE *out, bool json, const polrt_policy *policy);
 

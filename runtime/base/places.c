@@ -88,3 +88,9 @@ const char *place_xdg(struct arena *arena, enum place_xdg which)
     const char *home = place_home(arena);
     return home ? arena_printf(arena, "%s/%s/polc", home, bases[which].fallback) : NULL;
 }
+
+const char *place_floor(struct arena *arena)
+{
+    const char *config = place_xdg(arena, PLACE_CONFIG);
+    return config ? arena_printf(arena, "%s/policy.yml", config) : NULL;
+}

@@ -27,4 +27,7 @@ enum place_xdg { PLACE_CONFIG, PLACE_CACHE, PLACE_STATE };
 /* Our folder under that XDG base, which may not exist yet. NULL with neither the variable nor $HOME. */
 const char *place_xdg(struct arena *arena, enum place_xdg which);
 
+/* Where the user's floor policy would be, or NULL. */
+const char *place_floor(struct arena *arena);
+
 #endif

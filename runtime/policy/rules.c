@@ -8,12 +8,11 @@
 
 struct rules_choice rules_choose(struct arena *arena, const char *named, const char *root)
 {
-    const char *config = place_xdg(arena, PLACE_CONFIG);
     const char *policy = named ? named : place_project_policy(arena, root);
     return (struct rules_choice){
         .policy = policy ? policy : DEFAULT_POLICY,
         .named = named != NULL,
-        .floor = config ? arena_printf(arena, "%s/policy.yml", config) : NULL,
+        .floor = place_floor(arena),
         .root = root,
     };
 }

@@ -263,7 +263,9 @@ void judge_calls(struct supervisor *supervisor, struct request *request, const s
     request->call = calls[0];
     decide(&(struct trial){.supervisor = supervisor, .request = request},
            (struct judgement_case){.calls = calls, .call_count = count});
-    if (given.decision > request->verdict.decision) {
+    /* Blaming the default would have the user write a grant that changes nothing. */
+    bool explains_better = given.decision == POLRT_DENY && request->verdict.cause == POLRT_BY_DEFAULT;
+    if (given.decision > request->verdict.decision || explains_better) {
         request->verdict = given;
         request->call = given_call.tool ? given_call : calls[0];
     }

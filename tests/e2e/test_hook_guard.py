@@ -29,6 +29,11 @@ def test_hidden_and_read_only_entries_hold_for_file_tools(world, agent):
     assert f"The policy hides {world.project}/.env\nRule: .stonewall.yml:1 (project.hidden)" in reason
 
 
+def test_under_default_deny_the_entry_is_the_reason(world):
+    world.policy("project: {hidden: [.env]}\ndefault_action: deny")
+    assert "The policy hides" in hook(world, "claude", call(world, "claude", "read", ".env")).reason
+
+
 def test_entries_hold_through_a_linked_project_and_a_linked_entry(world):
     world.policy("project: {hidden: [.env]}\nexpose: {none: [~/notes], read: [~/docs]}")
     (world.project / ".env").symlink_to(world.write("config/real.env", "x"))
