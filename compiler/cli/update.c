@@ -94,6 +94,10 @@ static struct bytes read_to_edit(const struct loader *loader)
 
     if (!builtin_is_named(loader->policy))
         bytes = input_read(loader->arena, loader->policy, SOURCE_MAX_BYTES, &problem);
+    if (bytes.data && load_is_blob(bytes)) {
+        problem = "it is compiled; name the YAML that it came from";
+        bytes = (struct bytes){0};
+    }
     if (!bytes.data)
         diag_error(loader->diag, NO_SPAN, "cannot edit '%s': %s", loader->policy, problem);
     return bytes;

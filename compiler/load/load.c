@@ -155,7 +155,7 @@ static struct bytes read_file(const struct loader *loader, struct span span, con
     return bytes;
 }
 
-static bool is_blob(struct bytes bytes)
+bool load_is_blob(struct bytes bytes)
 {
     polrt_policy *policy = NULL;
     enum polrt_status status = polrt_policy_open_memory(bytes.data, bytes.size, &policy);
@@ -177,7 +177,7 @@ static const struct policy_file *parse_bytes(struct walk *walk, const struct vis
                    MAX_TOTAL_BYTES / MIB);
         return NULL;
     }
-    if (visit->path && is_blob(bytes)) {
+    if (visit->path && load_is_blob(bytes)) {
         diag_error(loader->diag, span, "'%s' is a compiled policy, where YAML is needed", visit->path);
         return NULL;
     }
@@ -279,7 +279,7 @@ static struct bytes read_named_policy(struct loader *loader, struct span span)
                    is_url(path) ? "; to use a remote policy, name it under 'include' in a local one" : "");
     } else if (bytes.size == 0 && extension && strcmp(extension, ".bin") == 0) {
         accept_blob(loader, span, POLRT_ERROR_TRUNCATED); /* as YAML, it would allow everything */
-    } else if (is_blob(bytes)) {
+    } else if (load_is_blob(bytes)) {
         accept_blob(loader, span, polrt_policy_open_memory(bytes.data, bytes.size, &loader->blob));
     } else {
         return bytes;

@@ -38,4 +38,7 @@ void load_policy(struct loader *loader);
 /* Reports each include that names a file on this machine, which a remote policy may not do. */
 void load_check_remote_includes(struct diag *diag, const struct policy_file *file);
 
+/* Whether these are a compiled policy, even a damaged one, and not YAML. */
+bool load_is_blob(struct bytes bytes);
+
 #endif

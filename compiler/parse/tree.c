@@ -225,7 +225,7 @@ static bool key_is_usable(const struct builder *builder, struct names *keys, con
     }
     const struct node *earlier = names_put(builder->arena, keys, key->text, key);
     if (earlier) {
-        diag_error(builder->diag, key->span, "the key '%s' is repeated", key->text);
+        diag_error(builder->diag, key->span, "the key '%s' is repeated; merge the two into one", key->text);
         diag_note(builder->diag, earlier->span, "it is also here");
     }
     return !earlier;

@@ -110,3 +110,8 @@ def test_wrap_names_a_rampart_file_until_it_is_included(world):
     assert "unused" not in world.polrt("wrap", "-p", "rampart.yaml", "true", status=0).stderr
     world.polc("--include", "rampart.yaml", status=0)
     assert "unused" not in world.polrt("wrap", "--yes", "true", status=0).stderr
+
+
+def test_a_compiled_policy_cannot_be_edited(world):
+    world.polc("builtin:git", "-o", "policy.bin", status=0)
+    assert "it is compiled" in world.polc("policy.bin", "--include", "builtin:node", status=1).stderr
