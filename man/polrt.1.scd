@@ -29,7 +29,7 @@ A blocked command exits with 126, and prints the reason and the rule.
 	The audit log's folder.
 
 *--json*
-	Print the result as JSON.
+	Print the result as JSON. *wrap* takes it only with *--dry-run*.
 
 *-h*, *--help*
 	Show a summary. After a command, show the options that it takes.
@@ -68,8 +68,8 @@ that it starts.
 *--no-gate*
 	Do not judge every exec, but only shells found by *SHELL* or *PATH*.
 
-*--yes*
-	Accept what the launch would ask about.
+*-y*, *--yes*
+	Accept what the launch would ask about, such as a looser policy.
 
 *--plain*
 	No colour.
@@ -117,8 +117,10 @@ run again until that wrap ends.
 
 ## accept [-p POLICY] [--yes]
 
-Shows the *webhook* and *notify* URLs of the project's policy that you have not
-accepted, and asks whether *polrt* may send to them.
+Shows what the project's policy lets through that the one you last accepted did
+not, and its new *webhook* and *notify* URLs, and asks about each. Until then
+*wrap* does not start, *hook* also applies the earlier policy, and the URLs are
+sent nothing.
 
 ## audit tail|search|stats|verify [TEXT...]
 

@@ -1,25 +1,48 @@
 /* polrt accept: what a launch would ask the user about a project's policy, for hooks and scripts, which cannot. */
+#include "base/display.h"
 #include "base/places.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "cli/eval_input.h"
 #include "enforce/accepted.h"
 #include "enforce/urls.h"
+#include "system/stamp.h"
 
 #include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
-static const char help[] = "Usage: polrt accept [-p POLICY] [--yes]\n\n"
+static const char help[] = "Usage: polrt accept [-p POLICY] [--yes] [--json]\n\n"
                            "Shows what the project's policy lets through that the one you last accepted did\n"
                            "not, and its webhook and notify URLs that are new to you, and asks about each.\n"
                            "Until then polrt wrap does not start, and the URLs are sent nothing.\n\n"
                            "Options:\n"
                            "  -p, --policy POLICY  in place of the project's own\n"
-                           "      --yes            accept without asking\n"
+                           "  -y, --yes            accept without asking\n"
+                           "      --json           print one JSON object\n"
                            "  -h, --help           show this help\n";
 
-static int review(const char *policy, bool yes)
+/* A named policy is never questioned, but whoever names the project's own here means to accept it for the project. */
+static struct rules_choice choose(struct arena *arena, const char *named, const char *root)
+{
+    const char *own = place_project_policy(arena, root);
+    bool is_own = named && own && stamp_equal(stamp_of(named), stamp_of(own));
+    return rules_choose(arena, is_own ? NULL : named, root);
+}
+
+static void report(struct arena *arena, const struct rules_choice *choice, bool accepted, bool json)
+{
+    if (json) {
+        json_auto_t *result = json_pack(
+            "{ss sb}", "policy", display_utf8(arena, choice->policy, strlen(choice->policy)), "accepted", accepted);
+        puts(eval_json_text(arena, result));
+    } else if (accepted) {
+        printf("Nothing in %s waits to be accepted.\n", display_text(arena, choice->policy));
+    }
+}
+
+static int review(const char *policy, bool yes, bool json)
 {
     AUTO_ARENA struct arena arena = {0};
     const char *cwd = place_cwd(&arena);
@@ -28,14 +51,13 @@ static int review(const char *policy, bool yes)
         return CLI_FAILURE;
     }
     struct rules rules;
-    struct rules_choice choice = rules_choose(&arena, policy, place_project_root(&arena, cwd));
+    struct rules_choice choice = choose(&arena, policy, place_project_root(&arena, cwd));
     if (!rules_load(&choice, (struct policy_options){.offer_review = cli_has_user(), .accept = yes}, &rules))
         return CLI_FAILURE;
 
-    bool accepted = accepted_review(&rules, yes);
-    if (accepted && !urls_need_review(&rules))
-        fputs("polrt: the policy is accepted, and no URL waits to be accepted\n", stderr);
-    accepted = accepted && urls_review(&rules, yes);
+    enum consent consent = yes ? CONSENT_GIVEN : CONSENT_NEEDED;
+    bool accepted = accepted_review(&rules, consent) && urls_review(&rules, consent);
+    report(&arena, &choice, accepted, json);
     rules_unload(&rules);
     return accepted ? 0 : CLI_FAILURE;
 }
@@ -43,16 +65,14 @@ static int review(const char *policy, bool yes)
 int accept_main(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"policy", required_argument, NULL, 'p'},
-        {"config", required_argument, NULL, 'p'},
-        {"yes", no_argument, NULL, 'y'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"policy", required_argument, NULL, 'p'}, {"config", required_argument, NULL, 'p'},
+        {"yes", no_argument, NULL, 'y'},          {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     const char *policy = NULL;
-    bool yes = false;
+    bool yes = false, json = false;
 
-    for (int found; (found = getopt_long(argc, argv, ":p:h", options, NULL)) != -1;) {
+    for (int found; (found = getopt_long(argc, argv, ":p:yh", options, NULL)) != -1;) {
         if (found == 'h') {
             fputs(help, stdout);
             return 0;
@@ -61,10 +81,12 @@ int accept_main(int argc, char **argv)
             policy = optarg;
         else if (found == 'y')
             yes = true;
+        else if (found == 'j')
+            json = true;
         else
             return cli_wrong_option("accept", found, argv);
     }
     if (optind < argc)
         return cli_wrong_call("accept", "accept takes a policy with -p, and nothing else");
-    return review(policy, yes);
+    return review(policy, yes, json);
 }

@@ -70,3 +70,17 @@ bool cli_confirm(const char *question)
     const char *answer = cli_read_answer(&arena);
     return answer && (strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0);
 }
+
+bool cli_accepts(enum consent consent, const char *question, const char *refusal)
+{
+    if (consent == CONSENT_GIVEN) {
+        fputs("polrt: accepted, by --yes\n", stderr);
+        return true;
+    }
+    bool asks = cli_has_user();
+    if (asks && cli_confirm(question))
+        return true;
+    fprintf(stderr, "polrt: %s: %s%s\n", consent == CONSENT_NEEDED ? "error" : "warning", refusal,
+            asks ? "" : "; run 'polrt accept', in a terminal or with --yes");
+    return false;
+}

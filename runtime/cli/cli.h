@@ -30,4 +30,13 @@ bool cli_has_user(void);
 /* Asks "QUESTION [y/N] " on stderr. */
 bool cli_confirm(const char *question);
 
+enum consent {
+    CONSENT_NEEDED,   /* the command fails without it */
+    CONSENT_OPTIONAL, /* the command goes on without it */
+    CONSENT_GIVEN,    /* by --yes */
+};
+
+/* Whether the user accepts what has just been shown. If not, this prints `refusal`, and how to accept. */
+bool cli_accepts(enum consent consent, const char *question, const char *refusal);
+
 #endif

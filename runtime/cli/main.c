@@ -59,7 +59,10 @@ static int run(int argc, char **argv)
             return command->run(argc - 1, argv + 1);
 
     AUTO_ARENA struct arena arena = {0};
-    return cli_wrong_call("", "unknown %s '%s'", word[0] == '-' ? "option" : "command", display_text(&arena, word));
+    word = display_text(&arena, word);
+    if (word[0] == '-')
+        return cli_wrong_call("", "unknown option '%s'; a command's options come after its name", word);
+    return cli_wrong_call("", "unknown command '%s'; an agent is run with: polrt wrap -- AGENT", word);
 }
 
 int main(int argc, char **argv)

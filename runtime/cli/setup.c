@@ -65,8 +65,8 @@ static bool check_policy(const struct run *run, const struct rules_choice *choic
                 display_text(run->arena, run->root));
         return true;
     }
-    if (accepted_review(&rules, false))
-        urls_review(&rules, false);
+    if (accepted_review(&rules, CONSENT_OPTIONAL))
+        urls_review(&rules, CONSENT_OPTIONAL);
     rules_unload(&rules);
     return true;
 }

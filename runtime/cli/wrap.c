@@ -21,7 +21,6 @@ enum {
     OPTION_BACKEND,
     OPTION_NO_SANDBOX,
     OPTION_NO_GATE,
-    OPTION_YES,
     OPTION_PLAIN,
     OPTION_JSON,
 };
@@ -39,7 +38,7 @@ static const struct option long_options[] = {
     {"backend", required_argument, NULL, OPTION_BACKEND},
     {"no-sandbox", no_argument, NULL, OPTION_NO_SANDBOX},
     {"no-gate", no_argument, NULL, OPTION_NO_GATE},
-    {"yes", no_argument, NULL, OPTION_YES},
+    {"yes", no_argument, NULL, 'y'},
     {"plain", no_argument, NULL, OPTION_PLAIN},
     {"verbose", no_argument, NULL, 'v'},
     {"help", no_argument, NULL, 'h'},
@@ -61,7 +60,7 @@ static const char help[] =
     "      --backend NAME          auto, bwrap, landlock or seatbelt\n"
     "      --no-sandbox            raise no walls; the command rules still apply\n"
     "      --no-gate               judge only the shells that the agent finds by $SHELL or PATH\n"
-    "      --yes                   accept what polrt would ask about at the launch\n"
+    "  -y, --yes                   accept what polrt would ask about at the launch\n"
     "      --plain                 no colour\n"
     "  -v, --verbose               print each verdict\n"
     "  -h, --help                  show this help\n\n"
@@ -134,7 +133,7 @@ static bool read_option(int found, char **argv, struct wrap_options *options)
     } flags[] = {
         {OPTION_SYSLOG, &options->syslog},   {'n', &options->dry_run},
         {OPTION_JSON, &options->json},       {OPTION_NO_SANDBOX, &options->no_sandbox},
-        {OPTION_NO_GATE, &options->no_gate}, {OPTION_YES, &options->yes},
+        {OPTION_NO_GATE, &options->no_gate}, {'y', &options->yes},
         {OPTION_PLAIN, &options->plain},     {'v', &options->verbose},
     };
     for (size_t i = 0; i < COUNT_OF(flags); i++)
@@ -158,7 +157,7 @@ int wrap_main(int argc, char **argv)
 {
     struct wrap_options options = {.approval_timeout = DEFAULT_APPROVAL_TIMEOUT};
 
-    for (int found; (found = getopt_long(argc, argv, "+:p:nvh", long_options, NULL)) != -1;) {
+    for (int found; (found = getopt_long(argc, argv, "+:p:nyvh", long_options, NULL)) != -1;) {
         if (found == 'h') {
             fputs(help, stdout);
             return 0;

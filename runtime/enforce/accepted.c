@@ -8,7 +8,6 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/places.h"
-#include "cli/cli.h"
 #include "policy/programs.h"
 #include "system/temporary.h"
 
@@ -116,21 +115,14 @@ static void list_openings(struct arena *arena, const polrt_policy *policy)
     }
 }
 
-static bool ask(const char *loosening, bool yes)
+static bool ask(const char *loosening, enum consent consent)
 {
-    bool asks = !yes && cli_has_user();
-
     fprintf(stderr, "polrt: the project's policy may let through more than the one that you last accepted:\n%s",
             loosening);
-    if (yes)
-        fputs("polrt: accepted, by --yes\n", stderr);
-    if (yes || (asks && cli_confirm("Accept it?")))
-        return true;
-    cli_error("the changed policy was not accepted%s", asks ? "" : "; run 'polrt accept' in a terminal, or give --yes");
-    return false;
+    return cli_accepts(consent, "Accept it?", "the changed policy was not accepted");
 }
 
-bool accepted_review(const struct rules *rules, bool yes)
+bool accepted_review(const struct rules *rules, enum consent consent)
 {
     AUTO_ARENA struct arena arena = {0};
     const polrt_policy *present = rules->project.policy;
@@ -155,7 +147,7 @@ bool accepted_review(const struct rules *rules, bool yes)
         const char *cause = polrt_status_text(status);
         loosening = arena_printf(&arena, "That one, %s, cannot be read: %s.\n", display_text(&arena, path), cause);
     }
-    if (loosening && !ask(loosening, yes))
+    if (loosening && !ask(loosening, consent))
         return false;
     remember(&arena, path, present);
     return true;

@@ -2,6 +2,7 @@
 #ifndef ENFORCE_ACCEPTED_H
 #define ENFORCE_ACCEPTED_H
 
+#include "cli/cli.h"
 #include "policy/rules.h"
 
 bool policy_is_same(const polrt_policy *a, const polrt_policy *b);
@@ -10,8 +11,8 @@ bool policy_is_same(const polrt_policy *a, const polrt_policy *b);
 const char *policy_loosening(struct arena *arena, const polrt_policy *old, const polrt_policy *new);
 
 /* Whether the project's policy may be used. One that was named, is the first, or is no looser than the accepted one
- * may. Another is shown, and accepted by `yes` or by a person. If it is not, this has said so. */
-bool accepted_review(const struct rules *rules, bool yes);
+ * may. Another is shown, and needs `consent`. If it gets none, this has said so. */
+bool accepted_review(const struct rules *rules, enum consent consent);
 
 /* For a hook, which cannot ask. If the project's policy awaits the user, opens the accepted one into `earlier`, for the
  * caller to close; else leaves that NULL. False if the accepted one cannot be read. */

@@ -6,7 +6,6 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/places.h"
-#include "cli/cli.h"
 #include "engine/blob/blob.h"
 
 #include <errno.h>
@@ -128,17 +127,11 @@ static destination_list list_unaccepted(struct arena *arena, const struct rules 
     return list;
 }
 
-bool urls_need_review(const struct rules *rules)
-{
-    AUTO_ARENA struct arena arena = {0};
-    return list_unaccepted(&arena, rules).count > 0;
-}
-
-bool urls_review(const struct rules *rules, bool yes)
+bool urls_review(const struct rules *rules, enum consent consent)
 {
     AUTO_ARENA struct arena arena = {0};
     destination_list list = list_unaccepted(&arena, rules);
-    const bool one = list.count == 1, asks = !yes && cli_has_user();
+    const bool one = list.count == 1, asks = consent != CONSENT_GIVEN && cli_has_user();
     if (list.count == 0)
         return true;
 
@@ -151,15 +144,11 @@ bool urls_review(const struct rules *rules, bool yes)
         if (asks)
             fprintf(stderr, "    in full: %s\n", display_text(&arena, destination->url));
     }
-    if (!yes && !(asks && cli_confirm(one ? "Send to it?" : "Send to them?"))) {
-        cli_error("%s not accepted%s", one ? "the URL was" : "the URLs were",
-                  asks ? "" : "; run 'polrt accept' in a terminal, or give --yes");
+    if (!cli_accepts(consent, one ? "Send to it?" : "Send to them?",
+                     one ? "the URL was not accepted" : "the URLs were not accepted"))
         return false;
-    }
     for (size_t i = 0; i < list.count; i++)
         if (!accept_url(&arena, list.items[i].url))
             return false;
-    if (yes)
-        fprintf(stderr, "polrt: accepted, by --yes\n");
     return true;
 }

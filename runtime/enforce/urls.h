@@ -4,18 +4,15 @@
 #ifndef ENFORCE_URLS_H
 #define ENFORCE_URLS_H
 
+#include "cli/cli.h"
 #include "policy/rules.h"
 
 #define URLS_HOW_TO_ACCEPT "run 'polrt accept' in the project"
 
 bool urls_are_open_to(const struct rules *rules, enum rules_layer layer, const char *url);
 
-/* Whether the policy has a URL that awaits the user. With neither key it costs nothing. */
-bool urls_need_review(const struct rules *rules);
-
-/* Shows those URLs on stderr and accepts them: at once with `yes`, else if the user at the terminal agrees. False,
- * having said why, if some remain. */
-bool urls_review(const struct rules *rules, bool yes);
+/* Shows those URLs on stderr and accepts them, given `consent`. False, having said why, if some remain. */
+bool urls_review(const struct rules *rules, enum consent consent);
 
 struct url_parts {
     const char *scheme, *host, *rest; /* the host has its port, and no user */

@@ -111,11 +111,11 @@ static void describe_as_json(const struct launch *launch)
     json_decref(object);
 }
 
-/* Only polc can spell a policy out, and only from sources that it can read again. */
+/* Only polc can spell a policy out, and only from what it can read again, which a pipe is not. */
 static bool print_policy(const char *name, const struct loaded_policy *loaded)
 {
     AUTO_ARENA struct arena arena = {0};
-    if (!policy_is_builtin(name) && (loaded->inputs.count == 0 || !loaded->inputs.items[0].digest))
+    if (!policy_is_builtin(name) && loaded->inputs.count == 0)
         return true;
     const char *polc = program_beside(&arena, "polc");
     struct program_run run = {.argv = WORDS(polc, "--print", "--", name), .capture = true};

@@ -20,5 +20,7 @@ bool first_run_propose(const char *root, const char *agent, bool yes)
     fprintf(stderr, "This project has no policy. This one suits it:\n\n%s\n", propose.output);
     if (!yes && !cli_confirm(arena_printf(&arena, "Write it to %s/" POLICY_FILE_NAME "?", display_text(&arena, root))))
         return true;
-    return program_run(&arena, &(struct program_run){.argv = WORDS(polc, "--init", "--", name), .capture = true});
+    /* With --json it does not tell the user to start the agent. */
+    struct program_run init = {.argv = WORDS(polc, "--init", "--json", "--", name), .capture = true};
+    return program_run(&arena, &init);
 }

@@ -58,19 +58,26 @@ static bool find_places(struct launch *launch)
     return true;
 }
 
-static bool should_propose_policy(struct launch *launch)
+static bool root_is_too_wide(const struct launch *launch)
 {
-    /* A policy in one of these folders would rule every project below it. */
-    bool too_wide =
-        strcmp(launch->root, "/") == 0 || (launch->home && stamp_equal(stamp_of(launch->root), stamp_of(launch->home)));
-    return !launch->options->policy && !launch->options->dry_run && !too_wide &&
-           !place_project_policy(&launch->arena, launch->root) && cli_has_user();
+    return strcmp(launch->root, "/") == 0 ||
+           (launch->home && stamp_equal(stamp_of(launch->root), stamp_of(launch->home)));
 }
 
 static bool load_rules(struct launch *launch)
 {
     const struct wrap_options *options = launch->options;
-    bool proposes = should_propose_policy(launch);
+    bool has_none = !options->policy && !place_project_policy(&launch->arena, launch->root);
+    bool too_wide = has_none && root_is_too_wide(launch);
+
+    /* The default has no walls to refuse such a root, and a policy written there would rule every project below. */
+    if (too_wide && !options->no_sandbox) {
+        cli_error("the project's root would be %s, and the agent could change all of it; start in a project's folder, "
+                  "or give --no-sandbox",
+                  strcmp(launch->root, "/") == 0 ? "the whole file system" : "your home folder");
+        return false;
+    }
+    bool proposes = has_none && !too_wide && !options->dry_run && cli_has_user();
     if (proposes && !first_run_propose(launch->root, options->agent_argv[0], options->yes))
         return false;
 
@@ -80,8 +87,9 @@ static bool load_rules(struct launch *launch)
         return false;
     launch->has_floor = launch->rules.floor.policy != NULL;
     bool just_agreed = proposes && !policy_is_builtin(launch->choice.policy);
-    return options->dry_run ||
-           (accepted_review(&launch->rules, options->yes || just_agreed) && urls_review(&launch->rules, options->yes));
+    enum consent consent = options->yes ? CONSENT_GIVEN : CONSENT_NEEDED;
+    return options->dry_run || (accepted_review(&launch->rules, just_agreed ? CONSENT_GIVEN : consent) &&
+                                urls_review(&launch->rules, consent));
 }
 
 /* A copy in the arena of a list that ends in NULL. */

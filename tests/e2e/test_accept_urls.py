@@ -45,7 +45,7 @@ def test_accept_holds_for_that_very_url(world, receiver, key):
     world.policy(sending(key, receiver.url("/one")))
     world.polrt("accept", status=1)
     world.polrt("accept", "--yes", status=0)
-    assert "no URL waits" in world.polrt("accept", status=0).stderr
+    assert "Nothing in" in world.polrt("accept", status=0).stdout
     world.polrt("wrap", "sh", "-c", "echo hi", status=0)
     receiver.bodies(1)
     world.policy(sending(key, receiver.url("/two")))

@@ -1,5 +1,7 @@
 """A launch asks about a project's policy that has become looser, and a reload that only tightens does not ask."""
 
+import json
+
 import pytest
 from wrapping import POLICY, pending, records, require, wait_for, wrapped
 
@@ -38,11 +40,24 @@ def test_without_a_terminal_a_looser_policy_is_refused_each_time(world, accepted
     assert "accept" not in launch(world)
 
 
-@pytest.mark.parametrize("how", [["wrap", "--yes", "true"], ["accept", "--yes"]], ids=["wrap", "accept"])
+@pytest.mark.parametrize("how", ["wrap --yes true", "wrap -y true", "accept --yes", "accept -y -p ./.stonewall.yml"])
 def test_yes_accepts_it_for_good(world, accepted, how):
     world.policy(LOOSER)
-    assert "wipe x" in world.polrt(*how, status=0).stderr
+    assert "wipe x" in world.polrt(*how.split(), status=0).stderr
     assert "wipe x" not in launch(world)
+
+
+def test_accept_reports_as_json(world, accepted):
+    path = str(world.policy(LOOSER))
+    assert json.loads(world.polrt("accept", "--json", status=1).stdout) == {"policy": path, "accepted": False}
+    assert json.loads(world.polrt("accept", "--json", "--yes", status=0).stdout) == {"policy": path, "accepted": True}
+
+
+def test_setup_warns_of_a_looser_policy_and_goes_on(world, accepted):
+    world.policy(LOOSER)
+    log = world.polrt("setup", "claude", status=0).stderr
+    assert "warning: the changed policy was not accepted; run 'polrt accept'" in log and "error" not in log
+    launch(world, status=125)
 
 
 @pytest.mark.parametrize("answer, status", [("y", 0), ("", 125)])

@@ -292,3 +292,16 @@ def test_monitor_mode_goes_on_without_a_log_and_says_so(world):
     world.policy(POLICY)
     result = world.polrt("wrap", "--mode", "monitor", "--audit-dir", "/dev/null/a", "sh", "-c", "echo ran", status=0)
     assert result.stdout == "ran\n" and "run unrecorded" in result.stderr
+
+
+def test_with_no_policy_the_home_and_the_whole_file_system_are_no_project(world):
+    for cwd, cause in ((world.home, "your home folder"), ("/", "the whole file system")):
+        assert cause in world.polrt("wrap", "true", cwd=cwd, status=125).stderr
+        world.polrt("wrap", "--no-sandbox", "true", cwd=cwd, status=0)
+        world.polrt("wrap", "-p", "builtin:standard", "true", cwd=cwd, status=0)
+
+
+def test_a_dry_run_spells_out_a_compiled_policy_too(world):
+    world.policy({"policies": [{"name": "compiled-in", "rules": [{"action": "allow"}]}]})
+    world.polc("-o", "policy.bin", status=0)
+    assert "name: compiled-in" in world.polrt("wrap", "-n", "-p", "policy.bin", "true", status=0).stdout
