@@ -27,7 +27,7 @@ const char *remote_review_command(const struct loader *loader)
 {
     if (loader->discovered && !loader->test_file)
         return "polc --update";
-    return arena_printf(loader->arena, "polc %s --update", display_shell_word(loader->arena, loader->policy));
+    return arena_printf(loader->arena, "polc --update %s", display_shell_word(loader->arena, loader->policy));
 }
 
 static struct bytes needs_review(struct loader *loader, struct item url, const char *why)

@@ -54,7 +54,7 @@ def pinned(world, server):
 
 def test_an_unreviewed_include_is_not_even_fetched(world, server):
     assert "has not been reviewed; run: polc --update" in errors_of(world)
-    assert "run: polc 'my policy.yml' --update" in errors_of(
+    assert "run: polc --update 'my policy.yml'" in errors_of(
         world, shutil.copy(world.project / ".stonewall.yml", world.project / "my policy.yml").name
     )
     report = json.loads(world.polc("-o", "out.bin", "--json", status=1).stdout)
