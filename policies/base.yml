@@ -16,7 +16,7 @@ env:
 bin:
   allowed:
     [sh, bash, dash, zsh, env, "true", "false", test, "[", echo, printf, expr, seq, sleep, timeout, time, nice, nohup, xargs,
-     which, getopt, "yes",
+     which, getopt, "yes", polc,
      ls, cat, head, tail, wc, nl, tac, less, stat, file, du, df, tree, find, fd, pwd, basename, dirname, realpath, readlink,
      grep, egrep, fgrep, rg, sed, awk, cut, tr, sort, uniq, comm, join, paste, column, fold, fmt, expand, rev, tee, jq, perl,
      diff, cmp, patch, od, xxd, hexdump, strings, base64, iconv, bc, cksum, md5sum, sha1sum, sha256sum, sha512sum, shasum,

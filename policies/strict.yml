@@ -27,6 +27,7 @@ policies:
             - program:
                 ["true", "false", test, "[[]", expr, seq, sleep, wait, exit, return, break, continue, shift, read, set, export,
                  unset, local, pushd, popd, which, type, date, id, whoami, uname, nproc, ps, pgrep]
+            - {program: polc, any_option: [--explain, --explain-path, --explain-url]} # as refusals advise
             # The project's own scripts.
             - program: ["./*", "bin/*", "scripts/*", "tools/*", "test/*", "tests/*"]
             - {program: [sh, bash], operands: "*.sh", reads: ., without_options: [-c, -s]}
@@ -45,6 +46,7 @@ policies:
 tests:
   - {name: looking round, tool: exec, params: {command: "grep -rn TODO src | sort | head -n 20"}, expect: allow}
   - {name: editing, tool: exec, params: {command: "sed -i s/a/b/ src/x.py && mkdir -p out && cp a out/"}, expect: allow}
+  - {name: asking why, tool: exec, params: {command: "polc --explain 'git push'"}, expect: allow}
   - {name: a script of the project, tool: exec, params: {command: timeout 60 ./tests/run.sh}, expect: allow}
   - {name: not one from elsewhere, tool: exec, params: {command: ./../other/run.sh}, expect: deny}
   - {name: not a write outside, tool: exec, params: {command: echo x > ~/notes.txt}, expect: deny}

@@ -7,11 +7,13 @@
 #include "cli/cli.h"
 #include "policy/cache.h"
 #include "policy/programs.h"
+#include "supervisor/shim_protocol.h"
 #include "system/temporary.h"
 
 #include <fcntl.h>
 #include <jansson.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -192,8 +194,9 @@ static bool compile_to(struct loader *loader, const char *blob)
 
 static bool compile_in_folder(struct loader *loader)
 {
-    /* The cache is the better place to work, since no sandbox can write there. */
-    const char *cache = loader->entry.folder;
+    /* The cache is the better place to work, since no sandbox can write there. But under a wrap it is among the guard's
+     * own files, and the rules would stop polc. */
+    const char *cache = getenv(SHIM_FOLDER_VARIABLE) ? NULL : loader->entry.folder;
     const char *work = cache && file_make_folders(cache, 0700) ? temporary_folder_in(loader->arena, cache) : NULL;
     if (!work)
         work = temporary_folder(loader->arena);

@@ -80,3 +80,13 @@ def test_the_steps_that_git_takes_by_itself_are_not_stopped(bwrap, world):
     for hidden in ("git submodule foreach git r${e}set --hard", "git r${e}set --hard -q --no-recurse-submodules"):
         result = bwrap.run("sh", "-c", f"e=$(echo x | tr x e); {hidden}")
         assert result.returncode != 0 and "never committed" in result.stderr
+
+
+def test_the_agent_can_ask_why_as_refusals_advise(bwrap, world):
+    world.policy("include: [builtin:strict]")
+    assert world.polrt("wrap", "sh", "-c", "polc --explain 'git push'", status=0).stdout.startswith("deny: ")
+
+
+def test_an_agent_can_try_a_policy_that_is_not_compiled_yet(world):
+    result = world.polrt("wrap", "sh", "-c", "polrt eval -p builtin:ci", input='{"tool":"exec","command":"ls"}', status=0)
+    assert '"decision":"allow"' in result.stdout
