@@ -32,29 +32,6 @@ struct polrt_verdict analysis_judge(struct analysis *analysis, const struct witn
     return verdict_copy(analysis->study->arena, witness_judge(analysis->side, witness));
 }
 
-enum search_result analysis_find_text(struct analysis *analysis, const uint32_t *wanted, size_t wanted_count,
-                                      const uint32_t *avoided, size_t avoided_count, const char **text)
-{
-    struct study *study = analysis->study;
-    struct search search = {0};
-    bool exact = true;
-
-    for (size_t i = 0; i < wanted_count + avoided_count; i++) {
-        uint32_t pattern = i < wanted_count ? wanted[i] : avoided[i - wanted_count];
-        struct automaton *language = language_of((struct clause){analysis->side, NO_RULE, pattern});
-        exact &= language->exact;
-        (i < wanted_count ? search_require : search_avoid)(&search, language);
-    }
-    if (!exact)
-        return SEARCH_GAVE_UP;
-    struct search plain = search;
-    search_require(&plain, language_of_universe(study, PLAIN_COMMAND));
-    study_refill(study);
-    if (search_run(study->arena, &plain, &study->budget, text) == SEARCH_FOUND)
-        return SEARCH_FOUND;
-    return search_run(study->arena, &search, &study->budget, text);
-}
-
 /* Whether the clause is one of the ways in which its rule can match for the caller. */
 static bool bears_on(const struct caller *caller, struct clause clause)
 {

@@ -42,11 +42,6 @@ struct polrt_verdict analysis_judge(struct analysis *analysis, const struct witn
 json_t *witness_json(const struct witness *witness);
 const char *witness_text(struct arena *arena, const struct witness *witness);
 
-/* A short text that all the `wanted` patterns fit and none of the `avoided`. They must be globs, substrings or regexes
- * that are tried on the same text. */
-enum search_result analysis_find_text(struct analysis *analysis, const uint32_t *wanted, size_t wanted_count,
-                                      const uint32_t *avoided, size_t avoided_count, const char **text);
-
 /* ---- Whether a pattern or a rule can ever decide ---- */
 
 enum fate_kind {
