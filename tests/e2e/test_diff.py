@@ -76,6 +76,13 @@ LOOSENINGS = [
     (rules(rule("deny", "halt")), rules(rule("deny", "halt", expires_at="2999-01-01T00:00:00Z")), "halt   (from 2999-01-01T00:00:01Z)"),
     (rules(rule("deny", "halt", call_count=TWICE)), rules(rule("deny", "halt", call_count={**TWICE, "gte": 5})), "halt   (after 1 calls)"),
     (rules(rule("deny", tool_param_matches={"db": "prod*"}), tool="sql"), rules(), "sql, with db: prod"),
+    (rules(rule("ask", command=PUSH)), rules(rule("ask", command={**PUSH, "without_text": "scratch"})), "git push scratch"),
+    (rules(rule("ask", command="git")), rules(rule("ask", command={"program": "git", "without_subcommand": "log"})), "git log"),
+    (rules(rule("deny", command={"reads": "/k"})), rules(rule("deny", command={"reads": "/k", "without_program": "wc"})), "wc < /k"),
+    (rules(rule("deny", path_matches="/k/*"), tool="read"), rules(rule("deny", path_matches="/k/*", path_not_matches="/k/*.pub"), tool="read"), "read /k/.pub"),
+    ({"project": {"readonly": ["."]}}, {"project": {"readonly": ["."], "writable": ["out"]}}, "out"),
+    ({"expose": {"none": ["/usr/share"]}}, {"expose": {}}, "/usr/share"),
+    ({"env": {"hidden": ["AWS_*"]}}, {"env": {"hidden": ["AWS_x"]}}, "the variable AWS_X"),
     ({"project": {"hidden": [".env", "**/*.pem"]}}, {"project": {"hidden": [".env"]}}, "x.pem"),
     ({"project": {"readonly": ["docs"]}}, {"project": {"readonly": ["docs"], "writable": ["docs/out"]}}, "docs/out"),
     ({"project": {"hidden": ["keys/*"]}}, {"project": {"hidden": ["keys/x"]}}, "keys/y"),
@@ -109,6 +116,12 @@ SAME = {
     "regex respelt": (rules(rule("deny", command_regex="^a+b$")), rules(rule("deny", command_regex="^aa*b$"))),
     "needless grant added": (rules(rule("deny", "halt")), rules(rule("allow", "ls *"), rule("deny", "halt"))),
     "programs split": (rules(rule("ask", command={"program": ["a", "b"]})), rules(rule("ask", command=["b", "a"]))),
+    "disabled rule dropped": ({**rules(), "policies": [{"name": "p", "enabled": False, "rules": [rule("deny")]}]}, rules()),
+    "parameter respelt": (rules(rule("deny", tool_param_matches={"db": "prod*"}), tool="sql"), rules(rule("deny", tool_param_matches={"db": "prod*"}, message="No"), tool="sql")),
+    "other git subcommand moved": (
+        rules(rule("allow", command={"program": "git", "subcommand": "log"}), rule("deny", command=PUSH)),
+        rules(rule("deny", command=PUSH), rule("allow", command={"program": "git", "subcommand": "log"})),
+    ),
     "expired rule dropped": (rules(rule("deny", "halt", expires_at="2001-01-01")), rules()),
     "entry under another": ({"project": {"hidden": ["a", "a/b"]}}, {"project": {"hidden": ["a"]}}),
     "system folder": ({"expose": {"read": ["/usr/share"]}}, {"expose": {}}),
@@ -141,6 +154,8 @@ def test_where_calls_are_sent_counts_and_the_secret_in_a_url_is_not_printed(worl
     first, second = "https://a.io/SECRET1", "https://a.io/SECRET2"
     for old, new, about in [
         (hooked(first), hooked(second), "webhook"),
+        (hooked(first), hooked("https://user:SECRET@b.io/"), "webhook"),
+        ({**rules(), "notify": {"url": first}}, {**rules(), "notify": {"url": second}}, "notify"),
         (hooked(first), hooked(first, fail_open=True), "webhook"),
         (rules(), {**rules(), "notify": {"url": first}}, "notify"),
         (rules(rule("ask", "x", ask={"headless_only": True})), rules(rule("ask", "x")), "ask"),
@@ -148,6 +163,33 @@ def test_where_calls_are_sent_counts_and_the_secret_in_a_url_is_not_printed(worl
     ]:
         report = diff(world, old, new)
         assert [item["about"] for item in report["loosened"]] == [about] and "SECRET" not in json.dumps(report)
+
+
+def test_a_setting_is_followed_through_a_rename_or_a_change_of_patterns(world):
+    def renamed(policy):
+        return {**policy, "policies": [{**policy["policies"][0], "name": "q"}]}
+
+    def abouts(old, new):
+        return {item["about"] for item in diff(world, old, new)["loosened"]}
+
+    first, second, headless = {"url": "https://a.io/"}, {"url": "https://b.io/"}, {"headless_only": True}
+    hooked = rules(rule("webhook", "deploy x*", webhook=first))
+    assert abouts(hooked, renamed(hooked)) == set()
+    assert abouts(hooked, renamed(rules(rule("webhook", "deploy x*", webhook=second)))) == {"webhook"}
+    assert abouts(hooked, rules(rule("webhook", "deploy *", webhook=first))) == set()
+    assert abouts(hooked, rules(rule("webhook", "deploy *", webhook=second))) == {"webhook"}
+    assert abouts(hooked, rules(rule("webhook", "deploy *", webhook={**first, "fail_open": True}))) == {"webhook"}
+    asking = rules(rule("ask", "deploy x*", ask=headless))
+    assert abouts(asking, rules(rule("ask", "deploy *", ask=headless))) == set()
+    assert abouts(asking, rules(rule("ask", "deploy *"))) == {"ask"}
+
+
+@pytest.mark.parametrize("options", [[], ["--format", "markdown"]])
+def test_what_is_undecided_is_printed_with_its_reason(world, options):
+    world.policy(rules(rule("deny", command_regex=r"^(a+) \1$")), "a.yml")
+    world.policy(rules(rule("deny", command_regex=r"^(a+) (?:\1)$")), "b.yml")
+    text = world.polc("--diff", "a.yml", "b.yml", *options, status=1).stdout
+    assert "undecided" in text.lower() and "regular subset" in text and "a.yml" in text
 
 
 def test_each_topic_of_the_standard_policy_is_missed_by_witnesses_alone(world, source):
