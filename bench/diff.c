@@ -1,6 +1,6 @@
 /* What polc --diff costs beside compiling, and what remembering the accepted policy adds to a launch. */
+#include "base/words.h"
 #include "bench.h"
-#include "supervisor/words.h"
 #include "workload.h"
 
 #include <unistd.h>

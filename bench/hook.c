@@ -1,6 +1,6 @@
 /* What a hook costs an agent for each tool call, from the start of the process to its end. */
+#include "base/words.h"
 #include "bench.h"
-#include "supervisor/words.h"
 
 #include <unistd.h>
 

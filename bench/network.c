@@ -1,9 +1,9 @@
 /* What the proxy costs: throughput, the time to connect, memory, and the exec gate beside many connections. */
 #include "base/cleanup.h"
 #include "base/files.h"
+#include "base/words.h"
 #include "bench.h"
 #include "sandbox/probe.h"
-#include "supervisor/words.h"
 
 #include <netinet/in.h>
 #include <signal.h>

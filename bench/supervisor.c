@@ -1,6 +1,6 @@
 /* What the shim and the exec gate cost an agent, and what the supervisor keeps in memory. */
+#include "base/words.h"
 #include "bench.h"
-#include "supervisor/words.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 #include "replay/log.h"
 
 #include "audit/format.h"
-#include "audit/record.h"
 #include "audit/search.h"
 #include "base/cleanup.h"
+#include "base/display.h"
 #include "engine/shell/syntax.h"
 
 #include <fcntl.h>
@@ -138,7 +138,7 @@ static void take_call(struct reading *reading, struct eval_input *input)
 
     lift_parameters(call);
     logged.text = call->command ? call->command : call->path ? call->path : call->url ? call->url : call->tool;
-    logged.text = call->argv ? audit_quote_arguments(&input->arena, call->argv) : logged.text;
+    logged.text = call->argv ? display_shell_line(&input->arena, call->argv) : logged.text;
     bool is_record = json_object_get(logged.record, "seq") != NULL;
     if (is_record && is_event(logged.record))
         return;

@@ -1,13 +1,12 @@
 #include "update/changes.h"
 
 #include "base/display.h"
+#include "base/words.h"
 
 #include <string.h>
 
 /* Past this many pairs of lines, the part that differs is shown as removed and added whole. */
 enum { MAX_COMPARISONS = 16 * 1000 * 1000, CONTEXT_LINES = 3 };
-
-typedef LIST(const char *) line_list;
 
 struct step {
     char mark; /* ' ', '-' or '+' */
@@ -17,15 +16,15 @@ struct step {
 
 struct comparison {
     struct arena *arena;
-    line_list before, after;
+    struct words before, after;
     size_t done_before, done_after;
     LIST(struct step) steps;
 };
 
 /* Lines are split as YAML splits them, so that what looks like a comment is one. */
-static line_list printable_lines(struct arena *arena, const struct source *source)
+static struct words printable_lines(struct arena *arena, const struct source *source)
 {
-    line_list lines = {0};
+    struct words lines = {0};
 
     for (size_t i = 0; source && i < source->line_count; i++) {
         const char *line = source->text + source->line_starts[i];

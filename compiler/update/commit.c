@@ -1,5 +1,6 @@
 #include "update/update.h"
 
+#include "base/words.h"
 #include "load/builtin.h"
 #include "parse/source.h"
 #include "paths.h"
@@ -9,8 +10,6 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
-
-typedef LIST(const char *) path_list;
 
 /* The policies of one folder share a lock, and updating one should not unpin another. */
 static bool neighbour_mentions(const struct loader *loader, const char *url)
@@ -52,7 +51,7 @@ static pin_list choose_pins(const struct loader *loader, struct update *update)
     return pins;
 }
 
-static void note_if_absent(struct arena *arena, path_list *created, const char *path)
+static void note_if_absent(struct arena *arena, struct words *created, const char *path)
 {
     if (access(path, F_OK) != 0)
         LIST_PUSH(arena, created, path);
@@ -60,7 +59,7 @@ static void note_if_absent(struct arena *arena, path_list *created, const char *
 
 /* A copy is named after its hash, so new ones leave the old lock whole. Returns the path that failed, or NULL. */
 static const char *write_files(const struct loader *loader, const struct update *update, const pin_list *pins,
-                               path_list *created)
+                               struct words *created)
 {
     struct arena *arena = loader->arena;
     const struct lock *lock = loader->lock;
@@ -102,7 +101,7 @@ bool update_commit(struct loader *loader, struct update *update)
     pin_list pins = choose_pins(loader, update);
     if (update->reviewed.count == 0)
         return true;
-    path_list created = {0};
+    struct words created = {0};
     const char *failed = write_files(loader, update, &pins, &created);
     if (!failed) {
         remove_stale_copies(loader->arena, lock, &pins);

@@ -46,19 +46,6 @@ char *audit_json_text(struct arena *arena, const json_t *value)
     return dump(arena, value, JSON_ENCODE_ANY);
 }
 
-const char *audit_quote_arguments(struct arena *arena, const char *const *argv)
-{
-    LIST(char) line = {0};
-
-    LIST_RESERVE(arena, &line, 1);
-    for (size_t i = 0; argv[i]; i++) {
-        const char *word = display_shell_word(arena, argv[i]);
-        LIST_RESERVE(arena, &line, strlen(word) + 2);
-        line.count += (size_t)sprintf(line.items + line.count, "%s%s", i > 0 ? " " : "", word);
-    }
-    return line.items;
-}
-
 /* A call may carry its command, path or URL among its parameters, under either of two names. */
 static const char *find_argument(const struct polrt_call *call, const char *given, const char *name, const char *alias)
 {
@@ -71,7 +58,7 @@ static const char *find_argument(const struct polrt_call *call, const char *give
 const char *audit_call_text(struct arena *arena, const struct polrt_call *call)
 {
     if (call->argv)
-        return audit_quote_arguments(arena, call->argv);
+        return display_shell_line(arena, call->argv);
     const char *text = find_argument(call, call->command, "command", "cmd");
     text = text ? text : find_argument(call, call->path, "file_path", "path");
     return text ? text : find_argument(call, call->url, "url", "url");
@@ -97,7 +84,7 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
     const struct polrt_call *call = record->call;
     const struct polrt_verdict *verdict = record->verdict;
     const char *command =
-        call->argv ? audit_quote_arguments(arena, call->argv) : find_argument(call, call->command, "command", "cmd");
+        call->argv ? display_shell_line(arena, call->argv) : find_argument(call, call->command, "command", "cmd");
     command = command ? audit_redact(arena, command) : NULL;
     size_t short_limit = limit < TEXT_LIMIT ? limit : TEXT_LIMIT;
 

@@ -15,9 +15,6 @@ char *audit_record_members(struct arena *arena, const struct audit_record *recor
 /* What a call is about, not yet redacted: its command, else its path, else its URL, else NULL. */
 const char *audit_call_text(struct arena *arena, const struct polrt_call *call);
 
-/* The arguments of an exec as one shell line. */
-const char *audit_quote_arguments(struct arena *arena, const char *const *argv);
-
 /* Compact, and printable ASCII throughout, so that it is safe on a terminal. */
 char *audit_json_text(struct arena *arena, const json_t *value);
 

@@ -68,6 +68,19 @@ char *display_shell_word(struct arena *arena, const char *text)
     return arena_printf(arena, "%s'%s'", escapes ? "$" : "", display_text(arena, quoted));
 }
 
+const char *display_shell_line(struct arena *arena, const char *const *argv)
+{
+    LIST(char) line = {0};
+
+    LIST_RESERVE(arena, &line, 1);
+    for (size_t i = 0; argv[i]; i++) {
+        const char *word = display_shell_word(arena, argv[i]);
+        LIST_RESERVE(arena, &line, strlen(word) + 2);
+        line.count += (size_t)sprintf(line.items + line.count, "%s%s", i > 0 ? " " : "", word);
+    }
+    return line.items;
+}
+
 bool display_has_colour(FILE *stream)
 {
     const char *off = getenv("NO_COLOR"), *term = getenv("TERM");

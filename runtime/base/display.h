@@ -18,6 +18,9 @@ char *display_utf8(struct arena *arena, const char *bytes, size_t length);
 /* One shell word that means `text`, quoted only if it has to be. */
 char *display_shell_word(struct arena *arena, const char *text);
 
+/* The same for each word up to the NULL, with spaces between. */
+const char *display_shell_line(struct arena *arena, const char *const *argv);
+
 /* Whether `stream` is a terminal whose user has not asked for plain output. */
 bool display_has_colour(FILE *stream);
 

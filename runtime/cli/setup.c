@@ -166,7 +166,7 @@ int setup_run(const struct setup_options *options)
     if (argv && !check_policy(&run, &choice))
         return CLI_FAILURE;
     /* Only bash could read such a word as it would be quoted, and JSON cannot hold every one. */
-    if (argv && strstr(hook_shell_line(&arena, argv), "$'"))
+    if (argv && strstr(display_shell_line(&arena, argv), "$'"))
         run.change.error = "the path of polrt, or one that it was given, has a character that settings cannot hold";
     else
         run.change = setup_apply(&run.site, argv);

@@ -1,6 +1,7 @@
 #include "gate/gate.h"
 
 #include "base/cleanup.h"
+#include "base/words.h"
 #include "gate/arguments.h"
 #include "gate/errands.h"
 #include "gate/launchers.h"
@@ -10,7 +11,6 @@
 #include "supervisor/judge.h"
 #include "supervisor/shells.h"
 #include "supervisor/shim_protocol.h"
-#include "supervisor/words.h"
 #include "system/stamp.h"
 
 #include <stdlib.h>

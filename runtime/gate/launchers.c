@@ -2,8 +2,8 @@
 
 #include "base/cleanup.h"
 #include "base/paths.h"
+#include "base/words.h"
 #include "supervisor/shells.h"
-#include "supervisor/words.h"
 
 #include <fnmatch.h>
 

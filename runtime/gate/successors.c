@@ -1,7 +1,7 @@
 #include "gate/successors.h"
 
 #include "base/paths.h"
-#include "supervisor/words.h"
+#include "base/words.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

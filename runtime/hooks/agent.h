@@ -108,9 +108,6 @@ extern const struct hook_agent *const hook_agents[];
 /* By its name or its `caller`. NULL if there is none. */
 const struct hook_agent *hook_agent_named(const char *name);
 
-/* The line that a shell must be given to run these arguments. */
-const char *hook_shell_line(struct arena *arena, const char *const *argv);
-
 /* The reply of Claude Code's PreToolUse hook, which Codex has adopted. */
 json_t *hook_permission_reply(const char *decision, const char *reason);
 

@@ -3,13 +3,13 @@
 #include "base/display.h"
 #include "base/files.h"
 #include "base/places.h"
+#include "base/words.h"
 #include "enforce/accepted.h"
 #include "hooks/calls.h"
 #include "hooks/hook.h"
 #include "hooks/judge.h"
 #include "sandbox/paths.h"
 #include "supervisor/approvals.h"
-#include "supervisor/words.h"
 #include "system/process.h"
 
 #include <inttypes.h>

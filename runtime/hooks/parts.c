@@ -1,5 +1,6 @@
 #include "hooks/parts.h"
 
+#include "base/display.h"
 #include "sandbox/paths.h"
 
 #include <stdio.h>
@@ -130,7 +131,7 @@ static void add_arguments(struct finder *finder, const json_t *program, const js
     for (size_t i = 0; i < json_array_size(arguments); i++)
         words_add(finder->arena, &words, text_of_value(finder, json_array_get(arguments, i)), NULL);
     if (!finder->fault && words.count > 0)
-        add_text(finder, hook_shell_line(finder->arena, words.items));
+        add_text(finder, display_shell_line(finder->arena, words.items));
 }
 
 static void visit(struct finder *finder, json_t *value);

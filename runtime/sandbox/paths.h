@@ -3,20 +3,10 @@
 #define SANDBOX_PATHS_H
 
 #include "base/paths.h"
+#include "base/words.h"
 
 #include <stdbool.h>
 #include <sys/stat.h>
-
-struct words {
-    const char **items;
-    size_t count, capacity;
-};
-
-/* Adds each word up to the NULL, and keeps a NULL after the last so that the items can serve as an argv. */
-void words_add(struct arena *arena, struct words *words, ...) __attribute__((sentinel));
-void words_add_all(struct arena *arena, struct words *words, const char *const *list);
-const char *words_join(struct arena *arena, const struct words *words, const char *after_each);
-bool words_have(const struct words *words, const char *word);
 
 /* Whether `name` fits one of the space-separated shell patterns. */
 bool name_fits(const char *name, const char *patterns);

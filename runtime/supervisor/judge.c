@@ -1,10 +1,10 @@
 #include "supervisor/judge.h"
 
 #include "base/paths.h"
+#include "base/words.h"
 #include "supervisor/hooked.h"
 #include "supervisor/reload.h"
 #include "supervisor/shells.h"
-#include "supervisor/words.h"
 #include "system/process.h"
 
 #include <string.h>

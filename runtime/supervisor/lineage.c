@@ -1,8 +1,8 @@
 #include "supervisor/lineage.h"
 
+#include "base/words.h"
 #include "supervisor/hooked.h"
 #include "supervisor/loop.h"
-#include "supervisor/words.h"
 #include "system/process.h"
 
 #include <errno.h>

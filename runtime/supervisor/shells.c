@@ -2,7 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/paths.h"
-#include "supervisor/words.h"
+#include "base/words.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/display.h"
 #include "base/places.h"
+#include "base/words.h"
 #include "policy/programs.h"
-#include "supervisor/words.h"
 #include "system/stamp.h"
 
 #include <sys/stat.h>

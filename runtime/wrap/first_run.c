@@ -3,9 +3,9 @@
 #include "base/display.h"
 #include "base/paths.h"
 #include "base/places.h"
+#include "base/words.h"
 #include "cli/cli.h"
 #include "policy/programs.h"
-#include "supervisor/words.h"
 
 #include <stdio.h>
 

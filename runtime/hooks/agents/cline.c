@@ -1,6 +1,8 @@
 /* Cline. It passes on the model's input as it is, and its tools take many shapes of that. */
 #include "hooks/event.h"
 
+#include "base/display.h"
+
 static const struct hook_tool tools[] = {
     {"run_commands execute_command", "exec", .subject = HOOK_COMMANDS, .keys = "commands command cmd"},
     {"read_files read_file", "read", .subject = HOOK_PATHS, .keys = "files paths file_paths path file_path filePath"},
@@ -76,7 +78,7 @@ static const char *script(struct arena *arena, const char *const *argv)
                         "#!/bin/sh\n"
                         "# " HOOK_SIGNATURE "\n"
                         "%s || echo '{\"cancel\":true,\"errorMessage\":\"polrt failed; run polrt doctor\"}'\n",
-                        hook_shell_line(arena, argv));
+                        display_shell_line(arena, argv));
 }
 
 const struct hook_agent hook_cline = {

@@ -70,8 +70,8 @@ static const char *program_of(const struct setup_site *site, const json_t *handl
 static json_t *new_group(const struct setup_site *site, const char *const *argv)
 {
     const struct hook_settings *settings = &site->agent->settings;
-    const char *line =
-        arena_printf(site->arena, "%s%s", hook_shell_line(site->arena, argv), settings->suffix ? settings->suffix : "");
+    const char *line = arena_printf(site->arena, "%s%s", display_shell_line(site->arena, argv),
+                                    settings->suffix ? settings->suffix : "");
     return json_pack("{ss s:[{ss ss si ss*}]}", "matcher", ".*", "hooks", "type", "command", "command", line, "timeout",
                      settings->timeout, "onFailure", settings->on_failure ? "block" : NULL);
 }
