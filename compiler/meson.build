@@ -4,7 +4,7 @@ subdir('emit')
 subdir('report')
 subdir('analysis')
 
-compiler_needs = [analysis, base, engine, http, idn, jansson, sodium, dependency('iconv'), dependency('yaml-0.1')]
+compiler_needs = [analysis, engine, http, idn, sodium, values, dependency('iconv'), dependency('yaml-0.1')]
 compiler_lib = static_library(
   'compiler',
   files(

@@ -1,4 +1,5 @@
 /* Any bytes as a hook's input, for each agent: read, turned into calls, and refused in that agent's way. */
+#include "base/values.h"
 #include "fuzz.h"
 #include "hooks/calls.h"
 #include "supervisor/hooked.h"
@@ -47,7 +48,7 @@ static void check_event(const struct hook_agent *agent, const uint8_t *data, siz
     check_calls(&arena, &event);
 
     json_auto_t *reply = agent->deny(&event, "the reason");
-    FUZZ_CHECK(reply && strstr(eval_json_text(&arena, reply), "the reason"));
+    FUZZ_CHECK(reply && strstr(value_json_text(&arena, reply), "the reason"));
     hook_event_free(&event);
 }
 

@@ -1,7 +1,7 @@
 /* Witnesses: judging, keeping and showing them. */
 #include "analysis/quest.h"
 #include "base/display.h"
-#include "report/values.h"
+#include "base/values.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -2,7 +2,7 @@
 #include "check/checker.h"
 
 #include "engine/match/glob.h"
-#include "report/values.h"
+#include "report/spell.h"
 
 #define NO_STAR SIZE_MAX
 
@@ -86,7 +86,7 @@ static bool accuse(const struct suspect *suspect, enum finding_kind kind, const 
 
 static const char *advise_writing(const struct suspect *suspect, const char *pattern)
 {
-    return arena_printf(suspect->checker->arena, "write %s", value_yaml(suspect->checker->arena, pattern));
+    return arena_printf(suspect->checker->arena, "write %s", spell_yaml(suspect->checker->arena, pattern));
 }
 
 /* ---- Stars ---- */
@@ -239,7 +239,7 @@ static void check_command_syntax(const struct suspect *suspect)
         const char *glob = arena_printf(arena, "*%s*", text);
         misread(suspect, fill(arena, suspect->glob, NO_STAR, ""), "in `command_contains` a * is just a star",
                 arena_printf(arena, "move it to `command_matches`%s%s", strstr(glob, "**") ? "" : " as ",
-                             strstr(glob, "**") ? "" : value_yaml(arena, glob)));
+                             strstr(glob, "**") ? "" : spell_yaml(arena, glob)));
     } else if (suspect->pattern->form == BLOB_PIECES && has_range) {
         misread(suspect, fill(arena, suspect->glob, NO_STAR, ""),
                 "in a glob that starts with one *, a class is plain text", "write ** for each *");

@@ -2,7 +2,7 @@
 #include "check/check.h"
 
 #include "base/display.h"
-#include "report/values.h"
+#include "base/values.h"
 
 void check_print_text(FILE *out, const struct findings *findings)
 {

@@ -3,7 +3,7 @@
 
 #include "base/cleanup.h"
 #include "engine/match/match.h"
-#include "report/values.h"
+#include "report/spell.h"
 
 #include <strings.h>
 
@@ -155,7 +155,7 @@ static const char *advise(struct arena *arena, struct text part)
     stpcpy(out, is_word_byte(out[-1]) ? "\\b" : strchr("/.", out[-1]) ? "(?!\\S)" : "");
     const char *as_regex =
         arena_printf(arena, "`command_regex: %s`",
-                     strchr(regex, '\'') ? value_yaml(arena, regex) : arena_printf(arena, "'%s'", regex));
+                     strchr(regex, '\'') ? spell_yaml(arena, regex) : arena_printf(arena, "'%s'", regex));
     return is_name ? arena_printf(arena, "for the program write `command: %.*s`, or for the word %s", (int)part.length,
                                   part.at, as_regex)
                    : arena_printf(arena, "for whole words write %s", as_regex);

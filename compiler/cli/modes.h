@@ -2,8 +2,8 @@
 #ifndef COMPILER_CLI_MODES_H
 #define COMPILER_CLI_MODES_H
 
+#include "base/values.h"
 #include "compile.h"
-#include "report/values.h"
 
 enum { STATUS_OK, STATUS_FAILED, STATUS_WRONG_CALL };
 

@@ -1,8 +1,7 @@
 /* `tests`: calls, and the verdicts that they should get. */
 #include "parse/grammar.h"
 
-#include <jansson.h>
-#include <stdlib.h>
+#include "base/values.h"
 
 static json_t *node_to_json(const struct node *node)
 {
@@ -29,12 +28,7 @@ static const char *param_text(struct arena *arena, const struct node *node)
         return node->kind == NODE_SCALAR ? node->text : "";
 
     json_auto_t *json = node_to_json(node);
-    char *dumped = json_dumps(json, JSON_COMPACT);
-    if (!dumped)
-        arena_out_of_memory();
-    const char *text = arena_strdup(arena, dumped);
-    free(dumped);
-    return text;
+    return value_json_text(arena, json);
 }
 
 static void add_param(const struct reader *reader, struct field field, void *target)

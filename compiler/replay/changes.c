@@ -3,11 +3,11 @@
 
 #include "audit/show.h"
 #include "base/display.h"
+#include "base/values.h"
 #include "engine/blob/blob.h"
 #include "names.h"
 #include "replay/history.h"
 #include "report/inquiry.h"
-#include "report/values.h"
 
 #include <inttypes.h>
 

@@ -3,13 +3,13 @@
 
 #include "audit/show.h"
 #include "base/display.h"
+#include "base/values.h"
 #include "engine/blob/blob.h"
 #include "engine/programs/programs.h"
 #include "engine/shell/follow.h"
 #include "paths.h"
 #include "replay/draft.h"
 #include "report/inquiry.h"
-#include "report/values.h"
 
 #include <inttypes.h>
 #include <limits.h>

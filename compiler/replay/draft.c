@@ -5,7 +5,7 @@
 #include "engine/blob/blob.h"
 #include "merge.h"
 #include "parse/source.h"
-#include "report/values.h"
+#include "report/spell.h"
 
 #include <stdlib.h>
 
@@ -91,7 +91,7 @@ static const char *finish(struct page *page)
 static const char *scalar(struct arena *arena, const char *text)
 {
     bool is_plain_path = strspn(text, "abcdefghijklmnopqrstuvwxyz/") == strlen(text) && text[0] == '/';
-    return is_plain_path || strcmp(text, ".") == 0 ? text : value_yaml(arena, text);
+    return is_plain_path || strcmp(text, ".") == 0 ? text : spell_yaml(arena, text);
 }
 
 /* A lone value with a comma would be taken for a mistyped list. */
@@ -133,8 +133,8 @@ const char *draft_item(struct arena *arena, const struct grant *grant)
 {
     if (grant->kind == GRANT_PARTS)
         return arena_printf(arena, "{program: %s%s}", scalar(arena, grant->text), rest_of(arena, grant));
-    return grant->kind == GRANT_TOOL ? arena_printf(arena, "{tool: %s}", value_yaml(arena, grant->tool))
-                                     : value_yaml(arena, grant->text);
+    return grant->kind == GRANT_TOOL ? arena_printf(arena, "{tool: %s}", spell_yaml(arena, grant->tool))
+                                     : spell_yaml(arena, grant->text);
 }
 
 struct row {
@@ -178,8 +178,8 @@ static void write_policy_head(struct page *page, const char *tool, const polrt_p
 
     for (unsigned number = 2; has_policy(beside, name); number++)
         name = arena_printf(arena, "suggested-%u/%s", number, tool);
-    write_text(page, "  - name: %s\n    match: {tool: [%s]}\n    rules:\n", value_yaml(arena, name),
-               value_yaml(arena, value_exact_glob(arena, tool)));
+    write_text(page, "  - name: %s\n    match: {tool: [%s]}\n    rules:\n", spell_yaml(arena, name),
+               spell_yaml(arena, spell_exact_glob(arena, tool)));
 }
 
 static void write_rule_head(struct page *page, const struct grant *grant)
@@ -210,7 +210,7 @@ static const struct row *write_item(struct page *page, const struct row *row, co
         return row + 1;
     for (; next < end && row->grant->kind == GRANT_PARTS && compare_items(row, next) == 0; next++)
         LIST_PUSH(page->arena, &programs, next->grant->text);
-    write_text(page, "            - %s", programs.count ? "{program: " : value_yaml(page->arena, row->grant->text));
+    write_text(page, "            - %s", programs.count ? "{program: " : spell_yaml(page->arena, row->grant->text));
     if (programs.count) {
         write_list(page, &programs);
         write_text(page, "%s}", row->rest);
@@ -227,7 +227,7 @@ static void write_hosts(struct page *page, const struct draft *draft)
         const struct grant *grant = draft->grants.items[i];
         if (grant->kind != GRANT_HOST)
             continue;
-        write_text(page, "%s    - %s%s%s\n", head, value_yaml(page->arena, grant->text), grant->caveat ? " # " : "",
+        write_text(page, "%s    - %s%s%s\n", head, spell_yaml(page->arena, grant->text), grant->caveat ? " # " : "",
                    grant->caveat ? grant->caveat : "");
         head = "";
     }

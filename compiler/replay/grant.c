@@ -9,7 +9,7 @@
 #include "engine/shell/streams.h"
 #include "engine/url.h"
 #include "replay/log.h"
-#include "report/values.h"
+#include "report/spell.h"
 
 enum { LONGEST_INLINE_CODE = 100 };
 
@@ -237,7 +237,7 @@ static void choose_subcommand(const struct grant_site *site, const struct argume
     for (size_t i = 0; i < arguments->options.count && arguments->options.items[i].after == 0; i++) {
         const struct given_option *option = &arguments->options.items[i];
         if (option->meaning != MEANS_HARMLESS && option->meaning != MEANS_CHDIR)
-            options = arena_printf(arena, "%s, %s", options, value_yaml(arena, option_pattern(arena, option)));
+            options = arena_printf(arena, "%s, %s", options, spell_yaml(arena, option_pattern(arena, option)));
     }
     if (*options)
         grant->keys = arena_printf(arena, ", options: [%s]%s", options + strlen(", "), grant->keys);

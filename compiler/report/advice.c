@@ -2,7 +2,7 @@
 #include "base/display.h"
 #include "engine/blob/blob.h"
 #include "report/inquiry.h"
-#include "report/values.h"
+#include "report/spell.h"
 
 #define LONGEST_PATTERN 400U /* beyond which an exact pattern is no use to anyone */
 
@@ -51,7 +51,7 @@ static void add_step(struct adviser *adviser, const struct inquiry_subject *subj
                         is_path                ? "path_matches"
                         : text_is(kind, "URL") ? "url_matches"
                                                : "command_matches",
-                        value_exact_glob(adviser->arena, subject->text)};
+                        spell_exact_glob(adviser->arena, subject->text)};
     for (size_t i = 0; i < adviser->steps.count; i++)
         if (same_policy(&adviser->steps.items[i], &step) && strcmp(adviser->steps.items[i].pattern, step.pattern) == 0)
             return;
@@ -103,7 +103,7 @@ static void say_rules(struct adviser *adviser, size_t first, const char *action)
             continue;
         if (steps[i].key != open_key)
             say(adviser, "      - action: %s\n        when:\n          %s:\n", action, open_key = steps[i].key);
-        say(adviser, "            - %s\n", value_yaml(adviser->arena, steps[i].pattern));
+        say(adviser, "            - %s\n", spell_yaml(adviser->arena, steps[i].pattern));
         steps[i].pattern = NULL;
     }
 }
@@ -120,7 +120,7 @@ static void say_edits(struct adviser *adviser, const char *action, const char *n
         else if (is_included(against))
             say(adviser,
                 "add under `policies:`, in a file that includes %s\n  - name: %s\n    extend: true\n    rules:\n",
-                display_text(adviser->arena, against->file), value_yaml(adviser->arena, against->policy));
+                display_text(adviser->arena, against->file), spell_yaml(adviser->arena, against->policy));
         else
             say(adviser, "put first among the rules of %s, in %s\n", display_text(adviser->arena, against->policy),
                 display_text(adviser->arena, against->file));
@@ -143,7 +143,7 @@ static void advise_on_stop(struct adviser *adviser)
     }
     if (verdict->cause == POLRT_BY_RULE && (is_included(verdict) || adviser->obstacle))
         say(adviser, "To switch the whole policy off: {name: %s, enabled: false}\n",
-            value_yaml(adviser->arena, verdict->policy));
+            spell_yaml(adviser->arena, verdict->policy));
 }
 
 /* Finds the subject whose verdict is the call's. */

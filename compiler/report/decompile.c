@@ -1,7 +1,7 @@
 #include "report/decompile.h"
 
+#include "base/values.h"
 #include "engine/blob/blob.h"
-#include "report/values.h"
 #include "vocabulary.h"
 
 #include <inttypes.h>

@@ -1,8 +1,9 @@
 /* --dump: the sections of a blob, the states of its automata, and the patterns that they leave out. */
 #include "base/display.h"
+#include "base/values.h"
 #include "engine/blob/blob.h"
 #include "report/report.h"
-#include "report/values.h"
+#include "report/spell.h"
 
 static const char *const section_names[BLOB_SECTION_COUNT] = {
     [BLOB_STRINGS] = "strings",   [BLOB_POLICIES] = "policies",     [BLOB_RULES] = "rules",
@@ -83,8 +84,8 @@ static void print_dropped(FILE *out, struct arena *arena, const polrt_policy *po
         const char *source = "", *pattern = "", *wider = "";
         json_unpack(json_array_get(list, i), "{ss ss ss}", "source", &source, "pattern", &pattern, "subsumed_by",
                     &wider);
-        fprintf(out, "  %s: %s, by %s\n", display_text(arena, source), value_yaml(arena, pattern),
-                value_yaml(arena, wider));
+        fprintf(out, "  %s: %s, by %s\n", display_text(arena, source), spell_yaml(arena, pattern),
+                spell_yaml(arena, wider));
     }
 }
 

@@ -1,11 +1,11 @@
 /* --explain, --explain-path and --explain-url. */
 #include "base/display.h"
 #include "base/places.h"
+#include "base/values.h"
 #include "engine/path.h"
 #include "network/advice.h"
 #include "report/inquiry.h"
 #include "report/report.h"
-#include "report/values.h"
 
 #define WALLS (POLRT_HAS_BIN | POLRT_HAS_PROJECT | POLRT_HAS_EXPOSE | POLRT_HAS_NETWORK)
 

@@ -1,6 +1,6 @@
 /* An inquiry, for a program: the keys of `polrt eval`, and the trace. */
+#include "base/values.h"
 #include "report/inquiry.h"
-#include "report/values.h"
 
 static json_t *verdict_json(struct arena *arena, const struct polrt_verdict *verdict)
 {

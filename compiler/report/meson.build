@@ -10,9 +10,9 @@ report_lib = static_library(
     'inquiry_json.c',
     'inquiry_text.c',
     'print.c',
-    'values.c',
+    'spell.c',
   ),
   include_directories: compiler_include,
-  dependencies: [base, engine, jansson, network_advice],
+  dependencies: [base, engine, network_advice, values],
 )
-report = declare_dependency(link_with: report_lib, dependencies: [base, engine, jansson, network_advice])
+report = declare_dependency(link_with: report_lib, dependencies: [base, engine, network_advice, values])

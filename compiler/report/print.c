@@ -1,8 +1,9 @@
 /* --print: the merged policy as YAML, with each origin in a comment. */
 #include "base/display.h"
+#include "base/values.h"
 #include "report/decompile.h"
 #include "report/report.h"
-#include "report/values.h"
+#include "report/spell.h"
 
 #include <string.h>
 
@@ -24,7 +25,7 @@ static void end_line(const struct printer *printer, json_t *source)
 static bool print_scalar(const struct printer *printer, json_t *value, json_t *source)
 {
     if (json_is_string(value))
-        fprintf(printer->out, " %s", value_yaml(printer->arena, json_string_value(value)));
+        fprintf(printer->out, " %s", spell_yaml(printer->arena, json_string_value(value)));
     else if (json_is_integer(value))
         fprintf(printer->out, " %" JSON_INTEGER_FORMAT, json_integer_value(value));
     else if (json_is_boolean(value))
@@ -64,7 +65,7 @@ static void print_members(const struct printer *printer, json_t *object, int ind
         bool holds_own_keys = strcmp(key, "tool_param_matches") == 0;
         if (!own_keys && strcmp(key, "source") == 0)
             continue;
-        fprintf(printer->out, "%*s%s:", in_list ? 1 : indent, "", value_yaml(printer->arena, key));
+        fprintf(printer->out, "%*s%s:", in_list ? 1 : indent, "", spell_yaml(printer->arena, key));
         if ((holds_own_keys || !print_with_origin(printer, value)) && !print_scalar(printer, value, source)) {
             end_line(printer, source);
             if (json_is_array(value))

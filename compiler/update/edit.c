@@ -3,7 +3,7 @@
 #include "engine/utf8.h"
 #include "parse/source.h"
 #include "parse/tree.h"
-#include "report/values.h"
+#include "report/spell.h"
 
 #include <string.h>
 
@@ -199,7 +199,7 @@ struct bytes edit_includes(struct arena *arena, struct diag *diag, const char *p
         return (struct bytes){0};
     }
 
-    const char *scalar = value_yaml(arena, include), *old_text = old.data;
+    const char *scalar = spell_yaml(arena, include), *old_text = old.data;
     const char *text = edit == EDIT_REMOVE ? remove_item(&page, index)
                        : page.include      ? add_item(&page, scalar)
                                            : add_key(&page, scalar);

@@ -1,7 +1,13 @@
-# What polc, polrt and the shim all need beside the engine. libc only.
+# What polc, polrt and the shim all need beside the engine. It uses no library.
 base_lib = static_library(
   'base',
   files('arena.c', 'display.c', 'files.c', 'paths.c', 'places.c', 'words.c'),
   include_directories: runtime_include,
 )
 base = declare_dependency(link_with: base_lib, include_directories: runtime_include)
+
+# Apart, since the shim and the proxy have no use for Jansson.
+values = declare_dependency(
+  link_with: static_library('values', 'values.c', dependencies: [base, jansson]),
+  dependencies: [base, jansson],
+)

@@ -1,6 +1,7 @@
 /* polrt accept: what a launch would ask the user about a project's policy, for hooks and scripts, which cannot. */
 #include "base/display.h"
 #include "base/places.h"
+#include "base/values.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "cli/eval_input.h"
@@ -36,7 +37,7 @@ static void report(struct arena *arena, const struct rules_choice *choice, bool 
     if (json) {
         json_auto_t *result = json_pack(
             "{ss sb}", "policy", display_utf8(arena, choice->policy, strlen(choice->policy)), "accepted", accepted);
-        puts(eval_json_text(arena, result));
+        puts(value_json_text(arena, result));
     } else if (accepted) {
         printf("Nothing in %s waits to be accepted.\n", display_text(arena, choice->policy));
     }

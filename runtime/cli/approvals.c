@@ -1,6 +1,7 @@
 /* polrt pending, approve and deny: a person's side of an ask. */
 #include "supervisor/approvals.h"
 #include "base/display.h"
+#include "base/values.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "supervisor/server.h"
@@ -50,10 +51,8 @@ static json_t *ask_every_wrap(const char *verb, const char *id)
         return replies;
     }
 
-    json_t *object = json_pack("{ss ss}", "verb", verb, "id", display_utf8(&arena, id, strlen(id)));
-    char *message = json_dumps(object, JSON_COMPACT);
-    if (!message)
-        arena_out_of_memory();
+    json_auto_t *object = json_pack("{ss so}", "verb", verb, "id", value_text(id));
+    const char *message = value_json_text(&arena, object);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         if (entry->d_name[0] == '.')
             continue;
@@ -64,8 +63,6 @@ static json_t *ask_every_wrap(const char *verb, const char *id)
             fputs("polrt: warning: a wrap does not reply; it may be suspended\n", stderr);
     }
     closedir(folder);
-    free(message);
-    json_decref(object);
     return replies;
 }
 

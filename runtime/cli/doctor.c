@@ -1,4 +1,5 @@
 /* polrt doctor: tries each mechanism that a launch may need. */
+#include "base/values.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
 
@@ -76,17 +77,16 @@ static void print_result(struct arena *arena, const char *name, struct probe_res
         printf("%-8s %-16s fix: %s\n", "", "", display_text(arena, result.fix));
 }
 
-static json_t *result_as_json(struct arena *arena, const char *name, struct probe_result result)
+static json_t *result_as_json(const char *name, struct probe_result result)
 {
-    return json_pack("{s:s, s:s, s:s, s:s?}", "name", name, "status", outcomes[result.outcome].name, "detail",
-                     display_utf8(arena, result.detail, strlen(result.detail)), "fix",
-                     result.fix ? display_utf8(arena, result.fix, strlen(result.fix)) : NULL);
+    return json_pack("{ss ss so so}", "name", name, "status", outcomes[result.outcome].name, "detail",
+                     value_text(result.detail), "fix", value_text(result.fix));
 }
 
 static void add_result(struct arena *arena, json_t *list, const char *name, struct probe_result result)
 {
     if (list)
-        json_array_append_new(list, result_as_json(arena, name, result));
+        json_array_append_new(list, result_as_json(name, result));
     else
         print_result(arena, name, result);
 }
@@ -124,11 +124,10 @@ static int examine(bool json)
     }
     examine_agents(&arena, json ? agents : NULL);
     json_t *report = json_pack("{s:b, s:o, s:o}", "ok", works, "checks", checks, "agents", agents);
-    if (json) {
-        json_dumpf(report, stdout, JSON_COMPACT);
-        putchar('\n');
-    }
-    json_decref(report);
+    if (json)
+        value_print(stdout, report);
+    else
+        json_decref(report);
     return works ? 0 : CLI_FAILURE;
 }
 

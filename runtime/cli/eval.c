@@ -2,6 +2,7 @@
 #include "base/cleanup.h"
 #include "base/display.h"
 #include "base/places.h"
+#include "base/values.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "cli/eval_input.h"
@@ -51,13 +52,6 @@ static char *dump(json_t *object)
     return text;
 }
 
-static void print_error(const char *error)
-{
-    char *line = dump(json_pack("{ss ss}", "decision", "deny", "error", error));
-    puts(line);
-    free(line);
-}
-
 static const char *as_utf8(struct arena *arena, const char *text)
 {
     return text ? display_utf8(arena, text, strlen(text)) : NULL;
@@ -94,7 +88,7 @@ static void answer(struct evaluator *evaluator, const char *line, size_t length)
         eval_place_call(&evaluator->places, &input.call);
         print_verdict(evaluator, rules_decide(&evaluator->rules, &evaluator->scratch, &input.call));
     } else {
-        print_error(input.error);
+        value_print(stdout, json_pack("{ss ss}", "decision", "deny", "error", input.error));
     }
     eval_input_free(&input);
 }

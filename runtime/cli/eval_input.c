@@ -4,6 +4,7 @@
 #include "base/display.h"
 #include "base/paths.h"
 #include "base/places.h"
+#include "base/values.h"
 #include "engine/path.h"
 #include "network/idn.h"
 
@@ -45,16 +46,6 @@ static bool must_be_text(const char *name)
     return false;
 }
 
-const char *eval_json_text(struct arena *arena, const json_t *value)
-{
-    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-    if (!text)
-        arena_out_of_memory();
-    const char *copy = arena_strdup(arena, text);
-    free(text);
-    return copy;
-}
-
 static bool read_params(struct eval_input *input, json_t *object)
 {
     if (!is_given(object))
@@ -72,7 +63,7 @@ static bool read_params(struct eval_input *input, json_t *object)
         struct polrt_param *param = &params[input->call.param_count++];
         param->name = name;
         if (!json_is_string(value) && !must_be_text(name))
-            param->value = eval_json_text(&input->arena, value);
+            param->value = value_json_text(&input->arena, value);
         else if (!read_text(input, name, value, &param->value))
             return false;
     }

@@ -33,7 +33,4 @@ struct eval_places {
 /* Fills in the call's home, working folder and project, which last until the next call is placed. */
 void eval_place_call(struct eval_places *places, struct polrt_call *call);
 
-/* Compact JSON, in the arena. A parameter that is not a string is matched as this. */
-const char *eval_json_text(struct arena *arena, const json_t *value);
-
 #endif

@@ -2,7 +2,7 @@
 cli = declare_dependency(link_with: static_library('cli', 'cli.c', dependencies: base), dependencies: base)
 
 # Calls as JSON Lines, which polc reads too.
-eval_input_needs = [base, engine, idn, jansson]
+eval_input_needs = [engine, idn, values]
 eval_input = declare_dependency(
   link_with: static_library('eval_input', 'eval_input.c', dependencies: eval_input_needs),
   dependencies: eval_input_needs,

@@ -2,6 +2,7 @@
 
 #include "base/display.h"
 #include "base/places.h"
+#include "base/values.h"
 #include "cli/cli.h"
 #include "enforce/accepted.h"
 #include "enforce/urls.h"
@@ -71,24 +72,18 @@ static bool check_policy(const struct run *run, const struct rules_choice *choic
     return true;
 }
 
-static json_t *text_or_null(struct arena *arena, const char *text)
-{
-    return text ? json_string(display_utf8(arena, text, strlen(text))) : json_null();
-}
-
 static void print_json(const struct run *run)
 {
     struct arena *arena = run->arena;
     json_t *files = json_array();
     for (size_t i = 0; i < run->change.files.count; i++)
-        json_array_append_new(files, text_or_null(arena, run->change.files.items[i]));
+        json_array_append_new(files, value_text(run->change.files.items[i]));
 
-    json_auto_t *report =
-        json_pack("{ss so sb sb so so so}", "agent", run->site.agent->name, "files", files, "changed",
-                  run->change.changed, "live", run->probe.detail && run->probe.outcome == PROBE_PASSED, "detail",
-                  text_or_null(arena, run->probe.detail), "error", text_or_null(arena, run->change.error), "add",
-                  text_or_null(arena, run->change.by_hand));
-    puts(eval_json_text(arena, report));
+    json_auto_t *report = json_pack(
+        "{ss so sb sb so so so}", "agent", run->site.agent->name, "files", files, "changed", run->change.changed,
+        "live", run->probe.detail && run->probe.outcome == PROBE_PASSED, "detail", value_text(run->probe.detail),
+        "error", value_text(run->change.error), "add", value_text(run->change.by_hand));
+    puts(value_json_text(arena, report));
 }
 
 static void print_change(const struct run *run)

@@ -1,6 +1,6 @@
 # The keys that reach beyond one decision: call_count, once, webhook and notify. Wrap and hook both use this.
 # Also what the user has accepted: URLs, and the project's policy.
-enforce_needs = [audit, http, policy_loader]
+enforce_needs = [audit, http, policy_loader, values]
 enforce_lib = static_library(
   'enforce',
   files(

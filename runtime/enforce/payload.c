@@ -2,12 +2,13 @@
 
 #include "audit/format.h"
 #include "base/display.h"
+#include "base/values.h"
 
 #include <string.h>
 
-json_t *payload_string(struct arena *arena, const char *text)
+json_t *payload_string(const char *text)
 {
-    return json_string(text ? display_utf8(arena, text, strlen(text)) : "");
+    return value_text(text ? text : "");
 }
 
 const char *payload_time(struct arena *arena, int64_t ahead_ms)

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* Any bytes as a JSON string. NULL is the empty one. */
-json_t *payload_string(struct arena *arena, const char *text);
+json_t *payload_string(const char *text);
 
 /* The time that lies `ahead_ms` from now, as RFC 3339 has it. */
 const char *payload_time(struct arena *arena, int64_t ahead_ms);

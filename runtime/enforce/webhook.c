@@ -22,7 +22,7 @@ static json_t *params_of(struct arena *arena, const struct polrt_call *call)
         const struct polrt_param *param = i < call->param_count ? &call->params[i] : &own[i - call->param_count];
         if (param->name && param->value)
             json_object_set_new(params, display_utf8(arena, param->name, strlen(param->name)),
-                                payload_string(arena, param->value));
+                                payload_string(param->value));
     }
     return params;
 }
@@ -39,10 +39,10 @@ bool webhook_prepare(struct arena *arena, const struct judgement_webhook *webhoo
         *refusal = (struct webhook_answer){false, "webhook-unaccepted", text, webhook};
         return false;
     }
-    json_auto_t *body = json_pack(
-        "{so so so so so ss}", "tool", payload_string(arena, call->tool), "params", params_of(arena, call), "agent",
-        payload_string(arena, call->agent ? call->agent : "wrapped"), "session", payload_string(arena, call->session),
-        "policy", payload_string(arena, webhook->verdict.policy), "timestamp", payload_time(arena, 0));
+    json_auto_t *body =
+        json_pack("{so so so so so ss}", "tool", payload_string(call->tool), "params", params_of(arena, call), "agent",
+                  payload_string(call->agent ? call->agent : "wrapped"), "session", payload_string(call->session),
+                  "policy", payload_string(webhook->verdict.policy), "timestamp", payload_time(arena, 0));
     *request = (struct http_request){
         .url = webhook->url,
         .json = audit_json_text(arena, body),

@@ -1,6 +1,7 @@
 #include "hooks/event.h"
 
 #include "base/display.h"
+#include "base/values.h"
 #include "hooks/mcp.h"
 #include "hooks/parts.h"
 #include "sandbox/paths.h"
@@ -135,7 +136,7 @@ static void read_params(struct arena *arena, struct hook_event *event, json_t *i
                           (!event->is_mcp || name_fits(key, event->row->keys));
         if (is_subject || json_is_null(value) || strcmp(key, NAME_PARAM) == 0)
             continue;
-        const char *text = json_is_string(value) ? without_nuls(arena, value) : eval_json_text(arena, value);
+        const char *text = json_is_string(value) ? without_nuls(arena, value) : value_json_text(arena, value);
         LIST_PUSH(arena, &event->params, (struct polrt_param){key, text});
     }
 }

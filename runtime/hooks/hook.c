@@ -2,6 +2,7 @@
 
 #include "base/display.h"
 #include "base/files.h"
+#include "base/values.h"
 #include "supervisor/loop.h"
 #include "supervisor/shim_protocol.h"
 
@@ -28,7 +29,7 @@ static const char *reply_text(const struct hook_call *call, enum polrt_decision 
     json_auto_t *reply = decision == POLRT_ASK ? agent->ask(reason) : agent->deny(&call->event, reason);
     if (!reply)
         arena_out_of_memory();
-    return arena_printf(call->arena, "%s\n", eval_json_text(call->arena, reply));
+    return arena_printf(call->arena, "%s\n", value_json_text(call->arena, reply));
 }
 
 /* A reply for the wrong event would be ignored, so if the event is not known the status must block too. */

@@ -28,7 +28,7 @@ sandbox_sources = files(
   'render/seatbelt.c',
   'sandbox.c',
 )
-sandbox_needs = [base, engine, system, jansson, sodium]
+sandbox_needs = [engine, sodium, system, values]
 
 if host_machine.system() == 'linux'
   stage_sources = files('linux/channel.c', 'linux/stage.c')

@@ -4,6 +4,7 @@
 #include "base/display.h"
 #include "base/files.h"
 #include "base/places.h"
+#include "base/values.h"
 #include "supervisor/grants.h"
 #include "supervisor/hooked.h"
 #include "supervisor/outbound.h"
@@ -116,11 +117,6 @@ static void grant(struct approvals *approvals, const struct request *request)
     }
 }
 
-static json_t *text_or_null(struct arena *arena, const char *text)
-{
-    return text ? json_string(display_utf8(arena, text, strlen(text))) : NULL;
-}
-
 static json_t *describe(const struct approvals *approvals, const struct question *question)
 {
     /* The texts go in a copy's arena, so that being listed often does not make a request grow. */
@@ -131,7 +127,7 @@ static json_t *describe(const struct approvals *approvals, const struct question
     json_t *subjects = json_array();
     for (size_t i = 0; i < request.findings.count; i++)
         if (request.findings.items[i].decides)
-            json_array_append_new(subjects, text_or_null(arena, request.findings.items[i].subject));
+            json_array_append_new(subjects, value_text(request.findings.items[i].subject));
     const struct {
         const char *key, *text;
     } texts[] = {
@@ -148,7 +144,7 @@ static json_t *describe(const struct approvals *approvals, const struct question
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (texts[i].text)
-            json_object_set_new(object, texts[i].key, text_or_null(arena, texts[i].text));
+            json_object_set_new(object, texts[i].key, value_text(texts[i].text));
     json_object_set_new(object, "subjects", subjects);
     json_object_set_new(object, "seconds_left", json_integer(time_left(question) / 1000));
     arena_free(arena);

@@ -1,4 +1,4 @@
-supervisor_needs = [audit, enforce, policy_loader]
+supervisor_needs = [audit, enforce, policy_loader, values]
 supervisor_lib = static_library(
   'supervisor',
   files(

@@ -2,6 +2,7 @@
 
 #include "base/display.h"
 #include "base/places.h"
+#include "base/values.h"
 #include "base/words.h"
 #include "policy/programs.h"
 #include "system/stamp.h"
@@ -86,29 +87,21 @@ void launch_announce(const struct launch *launch)
     launch_print_warnings(launch, 0);
 }
 
-static json_t *text_or_null(struct arena *arena, const char *text)
-{
-    return text ? json_string(display_utf8(arena, text, strlen(text))) : json_null();
-}
-
 static void describe_as_json(const struct launch *launch)
 {
-    AUTO_ARENA struct arena arena = {0};
     json_t *warnings = json_array();
     for (size_t i = 0; i < launch->report.warnings.count; i++)
-        json_array_append_new(warnings, text_or_null(&arena, launch->report.warnings.items[i]));
+        value_append(warnings, value_text(launch->report.warnings.items[i]));
 
     json_t *object = json_object();
-    json_object_set_new(object, "root", text_or_null(&arena, launch->root));
-    json_object_set_new(object, "policy", text_or_null(&arena, launch->choice.policy));
-    json_object_set_new(object, "floor", text_or_null(&arena, launch->has_floor ? launch->choice.floor : NULL));
-    json_object_set_new(object, "mode", json_string(launch->options->monitor ? "monitor" : "enforce"));
-    json_object_set_new(object, "gate", json_boolean(launch->has_gate));
-    json_object_set_new(object, "warnings", warnings);
-    json_object_set_new(object, "sandbox", sandbox_json(launch->sandbox));
-    json_dumpf(object, stdout, JSON_COMPACT);
-    putchar('\n');
-    json_decref(object);
+    value_set(object, "root", value_text(launch->root));
+    value_set(object, "policy", value_text(launch->choice.policy));
+    value_set(object, "floor", value_text(launch->has_floor ? launch->choice.floor : NULL));
+    value_set(object, "mode", json_string(launch->options->monitor ? "monitor" : "enforce"));
+    value_set(object, "gate", json_boolean(launch->has_gate));
+    value_set(object, "warnings", warnings);
+    value_set(object, "sandbox", sandbox_json(launch->sandbox));
+    value_print(stdout, object);
 }
 
 /* Only polc can spell a policy out, and only from what it can read again, which a pipe is not. */

@@ -1,5 +1,5 @@
 /* OpenCode. It has no command hooks, so a plugin of ours sends the calls, in a shape of our choosing. */
-#include "base/display.h"
+#include "base/values.h"
 #include "hooks/event.h"
 
 #include <string.h>
@@ -72,8 +72,8 @@ static const char *plugin(struct arena *arena, const char *const *argv)
 {
     json_auto_t *words = json_array();
     for (; *argv; argv++)
-        json_array_append_new(words, json_string(display_utf8(arena, *argv, strlen(*argv))));
-    return arena_printf(arena, PLUGIN, eval_json_text(arena, words));
+        json_array_append_new(words, value_text(*argv));
+    return arena_printf(arena, PLUGIN, value_json_text(arena, words));
 }
 
 const struct hook_agent hook_opencode = {

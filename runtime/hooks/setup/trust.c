@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/display.h"
+#include "base/values.h"
 #include "hooks/event.h"
 #include "hooks/setup/setup.h"
 #include "system/process.h"
@@ -64,7 +65,7 @@ static void stop(const struct app_server *server)
 /* Takes over the message. */
 static bool send_message(const struct app_server *server, json_t *message)
 {
-    const char *line = message ? arena_printf(server->arena, "%s\n", eval_json_text(server->arena, message)) : NULL;
+    const char *line = message ? arena_printf(server->arena, "%s\n", value_json_text(server->arena, message)) : NULL;
     json_decref(message);
     return line && send(fileno(server->replies), line, strlen(line), MSG_NOSIGNAL) == (ssize_t)strlen(line);
 }

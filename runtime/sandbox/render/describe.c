@@ -2,6 +2,7 @@
 #include "sandbox/render/render.h"
 
 #include "base/display.h"
+#include "base/values.h"
 
 #include <string.h>
 
@@ -129,16 +130,11 @@ void describe_plan(const struct plan *plan, FILE *out)
     print_command(&arena, plan, out);
 }
 
-static json_t *json_text(struct arena *arena, const char *text)
-{
-    return text ? json_string(display_utf8(arena, text, strlen(text))) : json_null();
-}
-
-static json_t *json_words(struct arena *arena, struct words words)
+static json_t *json_words(struct words words)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < words.count; i++)
-        json_array_append_new(list, json_text(arena, words.items[i]));
+        json_array_append_new(list, value_text(words.items[i]));
     return list;
 }
 
@@ -149,10 +145,10 @@ static json_t *json_finding(struct arena *arena, const struct plan *plan, const 
                         : finding->matches || entry->list >= POLRT_NETWORK_ALLOWED          ? "present"
                                                                                             : "absent";
     return json_pack("{s:s, s:o, s:o, s:b, s:s, s:I, s:o, s:o}", "list", polrt_list_name(entry->list), "entry",
-                     json_text(arena, entry->text), "source",
-                     json_text(arena, arena_printf(arena, "%s:%u", entry->file, entry->line)), "floor", finding->floor,
-                     "state", state, "matches", (json_int_t)finding->matches, "path", json_text(arena, finding->path),
-                     "note", json_text(arena, finding->note));
+                     value_text(entry->text), "source",
+                     value_text(arena_printf(arena, "%s:%u", entry->file, entry->line)), "floor", finding->floor,
+                     "state", state, "matches", (json_int_t)finding->matches, "path", value_text(finding->path), "note",
+                     value_text(finding->note));
 }
 
 json_t *describe_plan_json(const struct plan *plan)
@@ -164,14 +160,13 @@ json_t *describe_plan_json(const struct plan *plan)
         json_array_append_new(entries, json_finding(&arena, plan, &plan->findings.items[i]));
     for (size_t i = 0; i < plan->areas.count; i++) {
         const struct area *area = &plan->areas.items[i];
-        json_array_append_new(areas, json_pack("{s:o, s:s, s:b}", "path", json_text(&arena, area->path), "access",
+        json_array_append_new(areas, json_pack("{s:o, s:s, s:b}", "path", value_text(area->path), "access",
                                                access_names[area->access], "late", area->late));
     }
     for (size_t i = 0; i < plan->pins.count; i++)
-        json_array_append_new(pins, json_text(&arena, plan->pins.items[i].path));
+        json_array_append_new(pins, value_text(plan->pins.items[i].path));
     return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "backend", sandbox_backend_name(plan->backend),
                      "network", network_names[plan->network], "entries", entries, "areas", areas, "pinned", pins,
-                     "variables_dropped", json_words(&arena, plan->dropped), "variables_set",
-                     json_words(&arena, plan->variables), "profile", json_words(&arena, profile_of(&arena, plan)),
-                     "command", json_words(&arena, command_of(&arena, plan)));
+                     "variables_dropped", json_words(plan->dropped), "variables_set", json_words(plan->variables),
+                     "profile", json_words(profile_of(&arena, plan)), "command", json_words(command_of(&arena, plan)));
 }

@@ -1,6 +1,6 @@
-/* Building JSON from users' text, and showing it as JSON or YAML. Running out of memory ends the program. */
-#ifndef REPORT_VALUES_H
-#define REPORT_VALUES_H
+/* Building JSON from users' text, and printing it. Running out of memory ends the program. */
+#ifndef BASE_VALUES_H
+#define BASE_VALUES_H
 
 #include "base/arena.h"
 
@@ -22,10 +22,7 @@ json_t *value_array_at(json_t *object, const char *key);
 /* Prints one line, and releases the value. */
 void value_print(FILE *out, json_t *value);
 
-/* A YAML scalar that means `text`, and is safe on a terminal. */
-const char *value_yaml(struct arena *arena, const char *text);
-
-/* The glob that fits just this text. */
-const char *value_exact_glob(struct arena *arena, const char *text);
+/* Compact JSON, in the arena. A parameter that is not a string is matched as this. */
+const char *value_json_text(struct arena *arena, const json_t *value);
 
 #endif

@@ -1,7 +1,9 @@
-#include "report/values.h"
+#include "base/values.h"
 
 #include "base/display.h"
-#include "engine/match/glob.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 json_t *value_text(const char *text)
 {
@@ -53,34 +55,12 @@ void value_print(FILE *out, json_t *value)
     json_decref(value);
 }
 
-static bool needs_no_quotes(const char *text)
+const char *value_json_text(struct arena *arena, const json_t *value)
 {
-    size_t length = 0;
-
-    while (is_letter(text[length]) || (length && text[length] && strchr("0123456789_-./", text[length])))
-        length++;
-    return length && !text[length] &&
-           !text_listed(
-               text_of(text),
-               "true True TRUE false False FALSE null Null NULL yes Yes YES no No NO on On ON off Off OFF y Y n N");
-}
-
-const char *value_yaml(struct arena *arena, const char *text)
-{
-    if (needs_no_quotes(text))
-        return text;
-    char *escaped = arena_alloc(arena, strlen(text) + 1, 2), *out = escaped;
-    for (; *text; *out++ = *text++)
-        if (*text == '"' || *text == '\\')
-            *out++ = '\\';
-    return arena_printf(arena, "\"%s\"", display_text(arena, escaped)); /* whose escapes are YAML's too */
-}
-
-const char *value_exact_glob(struct arena *arena, const char *text)
-{
-    char *glob = arena_alloc(arena, strlen(text) + 1, 3), *out = glob;
-
-    for (; *text; text++)
-        out += sprintf(out, glob_is_special(*text) ? "[%c]" : "%c", *text);
-    return glob;
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    if (!text)
+        arena_out_of_memory();
+    const char *copy = arena_strdup(arena, text);
+    free(text);
+    return copy;
 }
