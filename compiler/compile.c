@@ -1,9 +1,9 @@
 #include "compile.h"
 
+#include "base/paths.h"
 #include "base/places.h"
 #include "emit/emit.h"
 #include "load/remote.h"
-#include "paths.h"
 
 #include <errno.h>
 #include <string.h>

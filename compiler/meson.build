@@ -28,7 +28,6 @@ compiler_lib = static_library(
     'parse/tree.c',
     'parse/walls.c',
     'parse/when.c',
-    'paths.c',
     'proposal.c',
     'suggest.c',
     'update/changes.c',

@@ -2,8 +2,8 @@
 
 #include "base/cleanup.h"
 #include "base/display.h"
+#include "base/paths.h"
 #include "load/builtin.h"
-#include "paths.h"
 
 #include <dirent.h>
 #include <fnmatch.h>

@@ -2,11 +2,11 @@
 #include "check/check.h"
 
 #include "base/display.h"
+#include "base/tidy.h"
 #include "base/values.h"
 #include "engine/utf8.h"
 #include "load/builtin.h"
 #include "names.h"
-#include "paths.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -5,8 +5,8 @@
 #include "base/display.h"
 #include "base/files.h"
 #include "base/places.h"
+#include "base/tidy.h"
 #include "parse/read.h"
-#include "paths.h"
 #include "proposal.h"
 
 #include <fcntl.h>

@@ -3,9 +3,9 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
+#include "base/paths.h"
 #include "base/places.h"
 #include "load/lock.h"
-#include "paths.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

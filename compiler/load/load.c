@@ -3,10 +3,10 @@
 #include "base/display.h"
 #include "base/files.h"
 #include "base/places.h"
+#include "base/tidy.h"
 #include "load/builtin.h"
 #include "names.h"
 #include "parse/source.h"
-#include "paths.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,10 +1,10 @@
 #include "load/lock.h"
 
 #include "base/files.h"
+#include "base/paths.h"
 #include "parse/read.h"
 #include "parse/source.h"
 #include "parse/times.h"
-#include "paths.h"
 
 #include <ctype.h>
 #include <errno.h>

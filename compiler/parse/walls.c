@@ -2,8 +2,8 @@
 #include "parse/grammar.h"
 
 #include "base/cleanup.h"
+#include "base/tidy.h"
 #include "names.h"
-#include "paths.h"
 
 #include <inttypes.h>
 #include <string.h>

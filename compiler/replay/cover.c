@@ -3,11 +3,11 @@
 
 #include "audit/show.h"
 #include "base/display.h"
+#include "base/paths.h"
 #include "base/values.h"
 #include "engine/blob/blob.h"
 #include "engine/programs/programs.h"
 #include "engine/shell/follow.h"
-#include "paths.h"
 #include "replay/draft.h"
 #include "report/inquiry.h"
 

@@ -1,9 +1,9 @@
 #include "update/update.h"
 
+#include "base/paths.h"
 #include "base/words.h"
 #include "load/builtin.h"
 #include "parse/source.h"
-#include "paths.h"
 
 #include <dirent.h>
 #include <errno.h>

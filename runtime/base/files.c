@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include "base/cleanup.h"
+#include "base/paths.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -74,4 +75,22 @@ bool file_make_folders(const char *path, mode_t mode)
     AUTO_ARENA struct arena arena = {0};
     return file_make_folders(arena_copy(&arena, path, (size_t)(slash - path)), mode) &&
            (mkdir(path, mode) == 0 || errno == EEXIST);
+}
+
+bool file_is_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+const char *file_find_program(struct arena *arena, const char *folders, const char *name)
+{
+    char *list = arena_strdup(arena, folders ? folders : ""), *rest;
+
+    for (const char *folder = strtok_r(list, ":", &rest); folder; folder = strtok_r(NULL, ":", &rest)) {
+        const char *candidate = path_child(arena, folder, name);
+        if (folder[0] == '/' && file_is_program(candidate))
+            return candidate;
+    }
+    return NULL;
 }

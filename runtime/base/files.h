@@ -19,4 +19,10 @@ bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode)
 /* Like mkdir -p. */
 bool file_make_folders(const char *path, mode_t mode);
 
+/* A regular file that may be run, or a link to one. */
+bool file_is_program(const char *path);
+
+/* The first program of that name in `folders`, which is spelt like PATH or is NULL. Relative folders do not count. */
+const char *file_find_program(struct arena *arena, const char *folders, const char *name);
+
 #endif

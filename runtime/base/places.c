@@ -1,4 +1,5 @@
 #include "base/places.h"
+#include "base/paths.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -50,7 +51,7 @@ const char *place_cwd(struct arena *arena)
 /* A broken link counts as present, so that it gives an error and not a weaker policy. */
 static const char *child_if_present(struct arena *arena, const char *folder, const char *name)
 {
-    const char *path = arena_printf(arena, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, name);
+    const char *path = path_child(arena, folder, name);
     struct stat status;
     return lstat(path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR) ? path : NULL;
 }

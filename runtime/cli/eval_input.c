@@ -2,10 +2,9 @@
 
 #include "base/cleanup.h"
 #include "base/display.h"
-#include "base/paths.h"
 #include "base/places.h"
+#include "base/tidy.h"
 #include "base/values.h"
-#include "engine/path.h"
 #include "network/idn.h"
 
 #include <stdlib.h>
@@ -152,15 +151,6 @@ void eval_input_free(struct eval_input *input)
     arena_free(&input->arena);
 }
 
-/* `folder` from `base`, without dots and spare slashes. It need not exist on this machine. */
-static const char *absolute_folder(struct arena *arena, const char *base, const char *folder)
-{
-    struct text path = text_of(path_from(arena, base, folder));
-    char *clean = ARENA_NEW(arena, char, path.length + 2);
-    clean[path_clean_into(clean, path)] = '\0';
-    return clean;
-}
-
 void eval_place_call(struct eval_places *places, struct polrt_call *call)
 {
     call->home = places->home;
@@ -172,7 +162,7 @@ void eval_place_call(struct eval_places *places, struct polrt_call *call)
     if (!places->named_cwd || strcmp(places->named_cwd, call->cwd) != 0) {
         arena_free(&places->arena);
         places->named_cwd = arena_strdup(&places->arena, call->cwd);
-        places->call_cwd = absolute_folder(&places->arena, places->cwd, call->cwd);
+        places->call_cwd = path_tidy(&places->arena, path_from(&places->arena, places->cwd, call->cwd));
         places->call_root = place_project_root(&places->arena, places->call_cwd);
     }
     call->cwd = places->call_cwd;

@@ -1,6 +1,7 @@
 #include "gate/program.h"
 
 #include "base/cleanup.h"
+#include "base/paths.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -102,7 +103,7 @@ static const char *make_absolute(struct arena *arena, pid_t thread, const char *
         start = read_link(arena, arena_printf(arena, "/proc/%d/fd/%d", thread, folder));
     if (!start)
         return path;
-    return path[0] ? arena_printf(arena, "%s/%s", strcmp(start, "/") == 0 ? "" : start, path) : start;
+    return path_child(arena, start, path);
 }
 
 static bool recall(struct arena *arena, const struct known_program *known, const struct stat *status,

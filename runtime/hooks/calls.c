@@ -1,6 +1,7 @@
 #include "hooks/calls.h"
 
 #include "base/cleanup.h"
+#include "base/tidy.h"
 #include "network/idn.h"
 #include "sandbox/paths.h"
 
@@ -15,7 +16,7 @@ static const struct {
     const char *tool, *alias;
 } aliases[] = {{"write", "edit"}, {"fetch", "web_fetch"}, {"fetch", "connect"}, {"web_search", "fetch"}};
 
-struct builder {
+struct call_builder {
     struct arena *arena;
     struct supervisor *supervisor;
     const struct hook_event *event;
@@ -25,25 +26,11 @@ struct builder {
 
 const char *hook_clean_path(struct arena *arena, const char *folder, const char *path)
 {
-    const char *rest = path_from(arena, folder, path);
-    char *clean = arena_alloc(arena, strlen(rest) + 2, 1), *end = clean;
-
-    for (size_t length; *(rest += strspn(rest, "/")); rest += length) {
-        length = strcspn(rest, "/");
-        if (length == 2 && memcmp(rest, "..", 2) == 0) {
-            while (end > clean && *--end != '/')
-                continue;
-        } else if (length > 1 || *rest != '.') {
-            *end++ = '/';
-            end = (char *)memcpy(end, rest, length) + length;
-        }
-    }
-    *end = '\0';
-    return end == clean ? "/" : clean;
+    return path_tidy(arena, path_from(arena, "/", path_from(arena, folder, path)));
 }
 
 /* The verdict as things stand, less the `once` rules: only a call that is added can use one up. */
-static struct polrt_verdict rehearse(const struct builder *builder, struct polrt_call call)
+static struct polrt_verdict rehearse(const struct call_builder *builder, struct polrt_call call)
 {
     struct supervisor *supervisor = builder->supervisor;
     struct judgement judgement;
@@ -53,14 +40,14 @@ static struct polrt_verdict rehearse(const struct builder *builder, struct polrt
 }
 
 /* A rule that gives any tool this verdict is a catch-all, from which the tool's first name may be excused. */
-static bool names_tool(const struct builder *builder, struct polrt_call call, const struct polrt_verdict *verdict)
+static bool names_tool(const struct call_builder *builder, struct polrt_call call, const struct polrt_verdict *verdict)
 {
     call.tool = "-";
     struct polrt_verdict for_any = rehearse(builder, call);
     return for_any.rule != verdict->rule || for_any.decision != verdict->decision;
 }
 
-static void add(struct builder *builder, struct polrt_call call)
+static void add(struct call_builder *builder, struct polrt_call call)
 {
     struct supervisor *supervisor = builder->supervisor;
     const char *tool = call.tool;
@@ -114,7 +101,7 @@ static const char *path_of_url(struct arena *arena, const char *url)
     return percent_decoded(arena, arena_copy(arena, path, strcspn(path, "?#")));
 }
 
-static const char *absolute(const struct builder *builder, const char *path)
+static const char *absolute(const struct call_builder *builder, const char *path)
 {
     const char *home = builder->common.home;
     if (home && path_starts_at_home(path))
@@ -122,7 +109,7 @@ static const char *absolute(const struct builder *builder, const char *path)
     return path_from(builder->arena, builder->common.cwd, path);
 }
 
-static void add_path(struct builder *builder, const char *tool, const char *path)
+static void add_path(struct call_builder *builder, const char *tool, const char *path)
 {
     struct arena *arena = builder->arena;
     struct words spellings = {0}, added = {0};
@@ -154,20 +141,20 @@ static void add_path(struct builder *builder, const char *tool, const char *path
 struct hook_calls hook_calls_of(struct arena *arena, struct supervisor *supervisor, const struct hook_event *event)
 {
     const struct supervisor_settings *settings = &supervisor->settings;
-    struct builder builder = {arena, supervisor, event,
-                              .common = {
-                                  .size = sizeof(struct polrt_call),
-                                  .params = event->params.items,
-                                  .param_count = event->params.count,
-                                  .response = event->response,
-                                  .agent = event->agent->caller,
-                                  .session = settings->session,
-                                  .agent_depth = event->depth,
-                                  .cwd = event->cwd ? event->cwd : settings->project_root,
-                                  .home = settings->home,
-                                  .project_root = settings->project_root,
-                                  .host_to_ascii = idn_to_ascii,
-                              }};
+    struct call_builder builder = {arena, supervisor, event,
+                                   .common = {
+                                       .size = sizeof(struct polrt_call),
+                                       .params = event->params.items,
+                                       .param_count = event->params.count,
+                                       .response = event->response,
+                                       .agent = event->agent->caller,
+                                       .session = settings->session,
+                                       .agent_depth = event->depth,
+                                       .cwd = event->cwd ? event->cwd : settings->project_root,
+                                       .home = settings->home,
+                                       .project_root = settings->project_root,
+                                       .host_to_ascii = idn_to_ascii,
+                                   }};
     if (event->folder)
         builder.common.cwd = hook_clean_path(arena, "/", absolute(&builder, event->folder));
 

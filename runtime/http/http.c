@@ -3,6 +3,7 @@
 #include "http/http.h"
 
 #include "base/cleanup.h"
+#include "base/paths.h"
 #include "system/process.h"
 
 #include <fcntl.h>
@@ -21,18 +22,17 @@
 enum { GRACE_MS = 500 };
 
 /* In the build folder it is beside the running program, and once installed it is in libexec. */
-static char *find_helper(struct arena *arena)
+static const char *find_helper(struct arena *arena)
 {
-    const char *self = process_own_path(arena), *slash = self ? strrchr(self, '/') : NULL;
-    if (!slash)
+    const char *self = process_own_path(arena);
+    if (!self)
         return NULL;
-    const char *folder = arena_copy(arena, self, (size_t)(slash - self));
-    char *beside = arena_printf(arena, "%s/" HELPER_NAME, folder);
-    return access(beside, X_OK) == 0 ? beside : arena_printf(arena, "%s/" LIBEXEC_FROM_BIN "/" HELPER_NAME, folder);
+    const char *folder = path_parent(arena, self), *beside = path_child(arena, folder, HELPER_NAME);
+    return access(beside, X_OK) == 0 ? beside : path_child(arena, folder, LIBEXEC_FROM_BIN "/" HELPER_NAME);
 }
 
 /* Returns 0 or an errno. A POST is not to be cut short by Ctrl-C, nor to hold open a pipe that someone waits on. */
-static int spawn(char *path, int channel, bool apart, pid_t *pid)
+static int spawn(const char *path, int channel, bool apart, pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -48,14 +48,14 @@ static int spawn(char *path, int channel, bool apart, pid_t *pid)
     posix_spawnattr_setflags(&attributes,
                              apart ? POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSIGMASK);
 
-    int error = posix_spawn(pid, path, &actions, &attributes, (char *[]){path, NULL}, process_environment());
+    int error = posix_spawn(pid, path, &actions, &attributes, (char *[]){(char *)path, NULL}, process_environment());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
 
 /* Returns 0 or an errno. */
-static int start_helper(char *path, struct http_exchange *exchange)
+static int start_helper(const char *path, struct http_exchange *exchange)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0)
@@ -124,7 +124,7 @@ bool http_start(struct arena *arena, const struct http_request *request, struct 
     json_dumpb(message, text, exchange->unsent_size, JSON_COMPACT);
     exchange->unsent = text;
 
-    char *helper = find_helper(arena);
+    const char *helper = find_helper(arena);
     int error = helper ? start_helper(helper, exchange) : ENOENT;
     if (error != 0) {
         fail(exchange, arena_printf(arena, "cannot run %s: %s", helper ? helper : HELPER_NAME, strerror(error)));

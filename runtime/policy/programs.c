@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/display.h"
 #include "base/files.h"
+#include "base/paths.h"
 #include "cli/cli.h"
 #include "system/process.h"
 
@@ -19,7 +20,7 @@ const char *program_beside(struct arena *arena, const char *name)
         cli_error("cannot find the folder that polrt runs from: %s", strerror(errno));
         return NULL;
     }
-    const char *path = arena_printf(arena, "%.*s/%s", (int)(strrchr(self, '/') - self), self, name);
+    const char *path = path_child(arena, path_parent(arena, self), name);
     if (access(path, X_OK) == 0)
         return path;
     cli_error("%s must be installed beside polrt, as %s: %s", name, display_text(arena, path), strerror(errno));

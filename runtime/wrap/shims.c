@@ -30,23 +30,10 @@ struct program_list {
     polrt_scratch *scratch;
 };
 
-static bool is_program(const char *path)
-{
-    struct stat status;
-    return path[0] == '/' && access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 static const char *find_on_path(struct arena *arena, const char *name)
 {
     const char *path = getenv("PATH");
-    char *folders = arena_strdup(arena, path ? path : "/usr/bin:/bin"), *rest;
-
-    for (const char *folder = strtok_r(folders, ":", &rest); folder; folder = strtok_r(NULL, ":", &rest)) {
-        const char *candidate = arena_printf(arena, "%s/%s", folder, name);
-        if (is_program(candidate))
-            return candidate;
-    }
-    return NULL;
+    return file_find_program(arena, path ? path : "/usr/bin:/bin", name);
 }
 
 static bool may_run(const struct program_list *list, const char *path)
@@ -103,7 +90,7 @@ static bool link_shells(struct arena *arena, const struct program_list *programs
             on_path.paths[on_path.count++] = path;
     }
     const char *own = getenv("SHELL");
-    if (!own || !is_program(own) || !may_run(programs, own))
+    if (!own || own[0] != '/' || !file_is_program(own) || !may_run(programs, own))
         own = on_path.count > 0 ? on_path.paths[0] : "/bin/sh";
 
     /* $SHELL may be another bash than the one on PATH, and then its link needs a folder of its own. */

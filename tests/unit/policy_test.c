@@ -2,9 +2,9 @@
 #include "unit.h"
 
 #include "base/cleanup.h"
+#include "base/tidy.h"
 #include "merge.h"
 #include "parse/source.h"
-#include "paths.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -56,17 +56,7 @@ struct setup_change setup_apply(const struct setup_site *site, const char *const
 
 const char *setup_find_program(struct arena *arena, const char *name)
 {
-    const char *path = getenv("PATH");
-    char *rest;
-    for (const char *folder = strtok_r(arena_strdup(arena, path ? path : ""), ":", &rest); folder;
-         folder = strtok_r(NULL, ":", &rest)) {
-        const char *candidate = path_child(arena, folder, name);
-        struct stat status;
-        if (folder[0] == '/' && access(candidate, X_OK) == 0 && stat(candidate, &status) == 0 &&
-            S_ISREG(status.st_mode))
-            return candidate;
-    }
-    return NULL;
+    return file_find_program(arena, getenv("PATH"), name);
 }
 
 const char *setup_program_of(struct arena *arena, const struct hook_agent *agent, const char *command)

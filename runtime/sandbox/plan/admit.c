@@ -1,6 +1,7 @@
 /* Letting one program run: its file, its loader or interpreter, and its name on PATH. */
 #include "sandbox/plan/survey.h"
 
+#include "base/files.h"
 #include "sandbox/plan/executable.h"
 
 #include <string.h>
@@ -9,17 +10,11 @@
 /* One file that is many programs. The kernel cannot tell them apart. */
 #define MULTI_CALL_PROGRAMS "busybox* toybox coreutils"
 
-static bool is_program(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
 const char *survey_find_program(const struct survey *survey, const char *name)
 {
     for (size_t i = 0; i < survey->search.count; i++) {
         const char *path = path_child(survey->arena, survey->search.items[i], name);
-        if (is_program(path))
+        if (file_is_program(path))
             return path;
     }
     return NULL;
@@ -72,8 +67,8 @@ void survey_admit_loader(struct survey *survey, const char *path)
     words_add(survey->arena, &survey->loaders_seen, path, NULL);
     struct trace trace = survey_trace(survey, path);
     const char *real = trace.real;
-    if (!words_have(&survey->plan->loaders, real) && is_program(real) && executable_read(survey->arena, real).elf &&
-        survey_show(survey, trace))
+    if (!words_have(&survey->plan->loaders, real) && file_is_program(real) &&
+        executable_read(survey->arena, real).elf && survey_show(survey, trace))
         words_add(survey->arena, &survey->plan->loaders, real, NULL);
 }
 
