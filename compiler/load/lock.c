@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/percent.h"
 #include "parse/read.h"
 #include "parse/source.h"
 #include "parse/times.h"
@@ -128,17 +129,7 @@ static char *decoded_url_path(struct arena *arena, const char *url)
 {
     const char *host = strstr(url, "://"), *in = host ? host + strlen("://") : url;
     in += strcspn(in, "/?");
-    char *path = ARENA_NEW(arena, char, strlen(in) + 1);
-
-    for (char *out = path; *in && *in != '?'; in++) {
-        if (*in == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2])) {
-            *out++ = (char)strtol((char[]){in[1], in[2], '\0'}, NULL, 16);
-            in += 2;
-        } else {
-            *out++ = *in;
-        }
-    }
-    return path;
+    return percent_decoded(arena, in, strcspn(in, "?"));
 }
 
 const char *lock_cache_path(struct arena *arena, const struct lock *lock, const struct pin *pin)

@@ -44,8 +44,7 @@ const char *replay_brief(struct arena *arena, const char *text)
 {
     size_t length = strnlen(text, BRIEF_BYTES);
 
-    while (length > 0 && (text[length] & 0xc0) == 0x80)
-        length--;
+    length = display_cut_point(text, length);
     return arena_printf(arena, "%s%s", display_bytes(arena, text, length), text[length] ? " ..." : "");
 }
 

@@ -18,8 +18,7 @@ static const char *shown(const struct page *page, const char *text)
 
     if (length <= LONGEST_SHOWN)
         return display_text(page->arena, text);
-    while (cut && (text[cut] & 0xc0) == 0x80)
-        cut--;
+    cut = display_cut_point(text, cut);
     return arena_printf(page->arena, "%s ... (%zu bytes)", display_bytes(page->arena, text, cut), length);
 }
 

@@ -105,8 +105,7 @@ static const char *describe_call(struct arena *arena, const json_t *record, stru
 
     const char *inner = style.full ? command : audit_unwrap(arena, command);
     size_t length = style.full ? strlen(inner) : strnlen(inner, SHOWN_LIMIT);
-    while (length > 0 && (inner[length] & 0xc0) == 0x80)
-        length--;
+    length = display_cut_point(inner, length);
     bool cut = inner[length] != '\0' || json_is_true(json_object_get(record, "truncated"));
     return arena_printf(arena, "%s%s%s", inner == command ? "" : "… ", display_bytes(arena, inner, length),
                         cut ? " …" : "");

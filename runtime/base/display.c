@@ -47,6 +47,13 @@ char *display_utf8(struct arena *arena, const char *bytes, size_t length)
     return result;
 }
 
+size_t display_cut_point(const char *text, size_t offset)
+{
+    while (offset > 0 && (text[offset] & 0xc0) == 0x80)
+        offset--;
+    return offset;
+}
+
 char *display_shell_word(struct arena *arena, const char *text)
 {
     static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789%+,-./:=@_";

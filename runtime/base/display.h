@@ -15,6 +15,9 @@ char *display_text(struct arena *arena, const char *text);
 /* Valid UTF-8, as JSON needs: each byte that is not part of a character becomes U+FFFD. */
 char *display_utf8(struct arena *arena, const char *bytes, size_t length);
 
+/* Where to cut at or before `offset`, which is within the text, so that no character is split. */
+size_t display_cut_point(const char *text, size_t offset);
+
 /* One shell word that means `text`, quoted only if it has to be. */
 char *display_shell_word(struct arena *arena, const char *text);
 

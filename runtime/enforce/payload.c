@@ -22,7 +22,6 @@ const char *payload_cut(struct arena *arena, const char *text, size_t limit)
     if (strlen(text) <= limit)
         return text;
     limit -= strlen("...");
-    while (limit > 0 && (text[limit] & 0xc0) == 0x80)
-        limit--;
+    limit = display_cut_point(text, limit);
     return arena_printf(arena, "%.*s...", (int)limit, text);
 }

@@ -1,6 +1,7 @@
 #include "hooks/calls.h"
 
 #include "base/cleanup.h"
+#include "base/percent.h"
 #include "base/tidy.h"
 #include "network/idn.h"
 #include "sandbox/paths.h"
@@ -70,18 +71,6 @@ static void add(struct call_builder *builder, struct polrt_call call)
     }
 }
 
-static const char *percent_decoded(struct arena *arena, const char *text)
-{
-    char *plain = arena_strdup(arena, text), *end = plain;
-    while (*text) {
-        bool escape = *text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
-        *end++ = (char)(escape ? strtol((const char[]){text[1], text[2], '\0'}, NULL, 16) : *text);
-        text += escape ? 3 : 1;
-    }
-    *end = '\0';
-    return plain;
-}
-
 static const char *trimmed(struct arena *arena, const char *text)
 {
     while (isspace((unsigned char)*text))
@@ -98,7 +87,7 @@ static const char *path_of_url(struct arena *arena, const char *url)
     if (strncasecmp(url, "file:", 5) != 0)
         return NULL;
     const char *path = strncmp(url + 5, "//", 2) == 0 ? url + 7 + strcspn(url + 7, "/") : url + 5;
-    return percent_decoded(arena, arena_copy(arena, path, strcspn(path, "?#")));
+    return percent_decoded(arena, path, strcspn(path, "?#"));
 }
 
 static const char *absolute(const struct call_builder *builder, const char *path)
@@ -117,7 +106,8 @@ static void add_path(struct call_builder *builder, const char *tool, const char 
     words_add(arena, &spellings, path, trimmed(arena, path), path_of_url(arena, path), NULL);
     if (builder->event->agent->decodes_paths) {
         const char *bare = path[0] == '@' ? path + 1 + strspn(path + 1, "/\\") : path;
-        words_add(arena, &spellings, bare, percent_decoded(arena, path), percent_decoded(arena, bare), NULL);
+        words_add(arena, &spellings, bare, percent_decoded(arena, path, strlen(path)),
+                  percent_decoded(arena, bare, strlen(bare)), NULL);
     }
     for (size_t i = 0; i < spellings.count; i++) {
         /* Node drops a .. with the name before it, and the kernel follows that name first. */

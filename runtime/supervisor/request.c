@@ -76,8 +76,7 @@ static const char *shorten(struct arena *arena, const char *text, size_t limit)
 {
     if (strlen(text) <= limit)
         return display_text(arena, text);
-    while (limit > 0 && (text[limit] & 0xc0) == 0x80)
-        limit--;
+    limit = display_cut_point(text, limit);
     return arena_printf(arena, "%s...", display_bytes(arena, text, limit));
 }
 

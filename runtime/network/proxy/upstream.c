@@ -1,6 +1,7 @@
 #include "network/proxy/upstream.h"
 
 #include "base/display.h"
+#include "base/percent.h"
 #include "engine/network/host.h"
 
 #include <sodium.h>
@@ -27,23 +28,11 @@ static const char *variable(struct arena *arena, const char *name)
     return value && *value ? value : NULL;
 }
 
-static const char *unescaped(struct arena *arena, struct text text)
-{
-    char *plain = arena_alloc(arena, text.length + 1, 1), *next = plain;
-
-    for (size_t i = 0; i < text.length; i++) {
-        bool escape = text.at[i] == '%' && i + 2 < text.length && digit_value(text.at[i + 1]) < 16 &&
-                      digit_value(text.at[i + 2]) < 16;
-        *next++ = (char)(escape ? (int)(digit_value(text.at[i + 1]) * 16 + digit_value(text.at[i + 2])) : text.at[i]);
-        i += escape ? 2 : 0;
-    }
-    return plain;
-}
-
 static void read_credentials(struct arena *arena, struct text given, struct upstream *upstream)
 {
-    upstream->user = unescaped(arena, text_cut(&given, ':'));
-    upstream->password = unescaped(arena, given);
+    struct text user = text_cut(&given, ':');
+    upstream->user = percent_decoded(arena, user.at, user.length);
+    upstream->password = percent_decoded(arena, given.at, given.length);
     upstream->headers = "";
     if (!*upstream->user && !*upstream->password)
         return;
