@@ -1,10 +1,10 @@
 /* Witnesses: judging, keeping and showing them. */
 #include "analysis/quest.h"
+#include "base/clock.h"
 #include "base/display.h"
 #include "base/values.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 static uint32_t count_calls(void *context, const char *tool, uint64_t window_ms)
 {
@@ -87,11 +87,8 @@ struct witness *witness_copy(struct arena *arena, const struct witness *witness)
 
 static const char *date_of(struct arena *arena, int64_t seconds)
 {
-    const size_t room = 32;
-    char *date = arena_alloc(arena, room, 1);
-    struct tm parts;
-
-    return gmtime_r(&(time_t){(time_t)seconds}, &parts) && strftime(date, room, "%FT%TZ", &parts) ? date : "?";
+    const char *date = clock_date(arena, seconds);
+    return date ? date : "?";
 }
 
 json_t *witness_json(const struct witness *witness)

@@ -10,7 +10,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 
 enum { MOST_WARNINGS = 5 };
 
@@ -75,15 +74,6 @@ static void read_outcome(struct logged_call *logged)
     logged->refused = text_is(text_of(audit_member(logged->record, "approval")), "denied");
 }
 
-static int64_t time_of(const json_t *record)
-{
-    const char *text = audit_member(record, "time");
-    struct tm parts = {0};
-    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
-
-    return rest ? (int64_t)timegm(&parts) * 1000 + (*rest == '.' ? (int64_t)(strtod(rest, NULL) * 1000 + 0.5) : 0) : 0;
-}
-
 /* A record of a reload, of a visit to a published port or of a tool's output has no call that could be judged. */
 static bool is_event(const json_t *record)
 {
@@ -119,7 +109,8 @@ static const char *read_record(const struct reading *reading, struct arena *aren
         return "the record was cut short, so its call is not known";
     if (text_is(text_of(audit_member(logged->record, "via")), "hook"))
         read_hook_record(arena, logged);
-    logged->time_ms = time_of(logged->record);
+    if (!audit_time_to_ms(audit_member(logged->record, "time"), &logged->time_ms))
+        logged->time_ms = 0;
     call->now = logged->time_ms / 1000;
     call->executable = audit_member(logged->record, "executable");
     if (call->executable && call->command) {

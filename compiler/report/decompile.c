@@ -1,11 +1,11 @@
 #include "report/decompile.h"
 
+#include "base/clock.h"
 #include "base/values.h"
 #include "engine/blob/blob.h"
 #include "vocabulary.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #define DEFAULT_PRIORITY 100
 
@@ -128,9 +128,7 @@ static json_t *rule_value(const polrt_policy *policy, const struct blob_rule *ru
 {
     const struct blob_extra *extra = &policy->extras[rule->extra];
     json_t *object = json_object();
-    time_t expiry = (time_t)extra->expires_at;
-    struct tm parts;
-    char date[64];
+    AUTO_ARENA struct arena arena = {0};
 
     value_set_text(object, "action", polrt_decision_name(rule->action));
     set_source(object, blob_optional(policy, rule->file), rule->line);
@@ -138,8 +136,8 @@ static json_t *rule_value(const polrt_policy *policy, const struct blob_rule *ru
     value_set_text(object, "message", blob_optional(policy, rule->message));
     if (rule->flags & BLOB_RULE_ONCE)
         value_set(object, "once", json_true());
-    if (rule->flags & BLOB_RULE_EXPIRES && gmtime_r(&expiry, &parts) && strftime(date, sizeof date, "%FT%TZ", &parts))
-        value_set_text(object, "expires_at", date);
+    if (rule->flags & BLOB_RULE_EXPIRES)
+        value_set_text(object, "expires_at", clock_date(&arena, extra->expires_at));
     if (rule->flags & BLOB_RULE_ASK_AUDIT)
         value_set(value_object_at(object, "ask"), "audit", json_true());
     if (rule->flags & BLOB_RULE_ASK_HEADLESS_ONLY)

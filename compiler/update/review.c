@@ -1,5 +1,6 @@
 #include "update/update.h"
 
+#include "base/clock.h"
 #include "base/display.h"
 #include "emit/emit.h"
 #include "load/remote.h"
@@ -11,14 +12,6 @@
 #include <string.h>
 #include <strings.h>
 #include <time.h>
-
-static const char *now_as_text(struct arena *arena)
-{
-    char text[sizeof "YYYY-MM-DDThh:mm:ssZ"] = "";
-    time_t now = time(NULL);
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
-    return arena_strdup(arena, text);
-}
 
 static const struct source *check_alone(struct arena *arena, struct diag *diag, const char *url, struct bytes content)
 {
@@ -111,7 +104,7 @@ struct bytes update_review(struct loader *loader, struct item url)
     struct reviewed fresh = {.content = loader->diag->errors == 0 ? remote_download(loader, url) : nothing};
     if (!fresh.content.data)
         return nothing;
-    fresh.pin = (struct pin){url.text, input_sha256(arena, fresh.content), now_as_text(arena)};
+    fresh.pin = (struct pin){url.text, input_sha256(arena, fresh.content), clock_date(arena, time(NULL))};
 
     const struct pin *pin = lock_find(&lock->pins, url.text);
     if (pin && strcmp(pin->sha256, fresh.pin.sha256) == 0)

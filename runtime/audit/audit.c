@@ -6,6 +6,7 @@
 #include "audit/lines.h"
 #include "audit/record.h"
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/display.h"
 #include "base/files.h"
 #include "base/places.h"
@@ -264,7 +265,7 @@ struct audit *audit_open(const struct audit_options *options)
     *audit = (struct audit){.options = *options, .folder = -1, .head.fd = -1, .log.fd = -1};
     audit->options.folder = arena_strdup(&arena, options->folder ? options->folder : "");
     audit->options.rotate_size = options->rotate_size ? options->rotate_size : DEFAULT_ROTATE_SIZE;
-    audit->options.clock_ms = options->clock_ms ? options->clock_ms : audit_now_ms;
+    audit->options.clock_ms = options->clock_ms ? options->clock_ms : clock_wall_ms;
     audit->arena = arena;
 
     if (!options->folder)

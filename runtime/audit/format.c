@@ -68,13 +68,6 @@ static bool take_file(struct cursor *in, struct audit_file *out)
     return out->number > 0;
 }
 
-int64_t audit_now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 struct audit_time audit_time_from_ms(int64_t ms)
 {
     const uint64_t year_10000 = 253402300800000;
@@ -86,6 +79,20 @@ struct audit_time audit_time_from_ms(int64_t ms)
     size_t length = strftime(time.text, sizeof time.text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
     snprintf(time.text + length, sizeof time.text - length, ".%03uZ", (unsigned)(clamped % 1000));
     return time;
+}
+
+bool audit_time_to_ms(const char *text, int64_t *ms)
+{
+    struct tm parts = {0};
+    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
+    if (!rest)
+        return false;
+
+    *ms = (int64_t)timegm(&parts) * 1000;
+    if (*rest == '.')
+        for (int64_t worth = 100; *++rest >= '0' && *rest <= '9'; worth /= 10)
+            *ms += (*rest - '0') * worth;
+    return true;
 }
 
 struct audit_hash audit_hash_bytes(const void *bytes, size_t size)

@@ -24,8 +24,10 @@ struct audit_time {
     char text[AUDIT_TIME_SIZE];
 };
 
-int64_t audit_now_ms(void);
 struct audit_time audit_time_from_ms(int64_t ms);
+
+/* Reads a record's time. False for NULL, and for what does not start like one. */
+bool audit_time_to_ms(const char *text, int64_t *ms);
 
 /* ---- Records ---- */
 

@@ -1,5 +1,6 @@
 #include "audit/show.h"
 
+#include "audit/format.h"
 #include "audit/search.h"
 #include "base/cleanup.h"
 #include "base/display.h"
@@ -83,12 +84,13 @@ static const char *shown(struct arena *arena, const json_t *record, const char *
 static const char *local_time(struct arena *arena, const json_t *record)
 {
     const char *time = shown(arena, record, "time");
-    struct tm parts = {0};
+    struct tm parts;
     char text[64];
+    int64_t ms;
 
-    if (!strptime(time, "%Y-%m-%dT%H:%M:%S", &parts))
+    if (!audit_time_to_ms(time, &ms))
         return time;
-    time_t seconds = timegm(&parts);
+    time_t seconds = (time_t)(ms / 1000);
     return arena_copy(arena, text, strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", localtime_r(&seconds, &parts)));
 }
 

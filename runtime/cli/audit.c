@@ -4,6 +4,7 @@
 #include "audit/stats.h"
 #include "audit/verify.h"
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/display.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
@@ -282,7 +283,7 @@ static const char *take_option(struct request *request, const struct option *opt
         return NULL;
     case 's':
     case 'u':
-        return audit_time_parse(value, audit_now_ms(), option->val == 's' ? &query->since : &query->until)
+        return audit_time_parse(value, clock_wall_ms(), option->val == 's' ? &query->since : &query->until)
                    ? NULL
                    : "an age such as 2h, or a time such as 2026-12-26T14:00";
     case 'n':

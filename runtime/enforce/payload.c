@@ -1,6 +1,7 @@
 #include "enforce/payload.h"
 
 #include "audit/format.h"
+#include "base/clock.h"
 #include "base/display.h"
 #include "base/values.h"
 
@@ -13,7 +14,7 @@ json_t *payload_string(const char *text)
 
 const char *payload_time(struct arena *arena, int64_t ahead_ms)
 {
-    struct audit_time time = audit_time_from_ms(audit_now_ms() + ahead_ms);
+    struct audit_time time = audit_time_from_ms(clock_wall_ms() + ahead_ms);
     return arena_strdup(arena, time.text);
 }
 

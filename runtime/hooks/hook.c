@@ -1,5 +1,6 @@
 #include "hooks/hook.h"
 
+#include "base/clock.h"
 #include "base/display.h"
 #include "base/files.h"
 #include "base/values.h"
@@ -75,7 +76,8 @@ int hook_run(const struct hook_options *options)
 {
     AUTO_ARENA struct arena arena = {0};
     int seconds = time_allowed(options);
-    struct hook_call call = {.arena = &arena, .options = options, .deadline = loop_now() + (int64_t)seconds * 1000};
+    struct hook_call call = {
+        .arena = &arena, .options = options, .deadline = clock_steady_ms() + (int64_t)seconds * 1000};
 
     arena_exit_status = HOOK_BLOCKING_STATUS;
     signal(SIGPIPE, SIG_IGN);

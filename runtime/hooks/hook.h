@@ -25,7 +25,7 @@ struct hook_call {
     const char *input;
     size_t input_size;
     struct hook_event event;
-    int64_t deadline; /* by loop_now: the end of any wait for a person */
+    int64_t deadline; /* by clock_steady_ms: the end of any wait for a person */
 };
 
 /* Writes the reply: nothing for allow, else a deny or an ask with its reason. Returns the exit status. */

@@ -1,6 +1,7 @@
 #include "hooks/in_wrap.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/places.h"
@@ -80,7 +81,7 @@ static void on_message(void *context, struct connection *connection, const char 
         event->fault = "it has nothing to judge";
     if (*fields[FIELD_POLICY] && !is_same_policy(supervisor->settings.choice.policy, fields[FIELD_POLICY]))
         event->fault = "the hook names one policy and the polrt wrap around it has another; give the wrap the same -p";
-    request->deadline = loop_now() + (uint32_t)strtoul(fields[FIELD_WAIT], NULL, 10);
+    request->deadline = clock_steady_ms() + (uint32_t)strtoul(fields[FIELD_WAIT], NULL, 10);
     hook_judge(supervisor, request, event, NULL);
 }
 
@@ -108,7 +109,7 @@ static bool send_call(int fd, const struct hook_call *call)
     const char *const fields[FIELD_COUNT] = {
         [FIELD_AGENT] = call->options->agent->name,
         [FIELD_POLICY] = *policy && cwd && !policy_is_builtin(policy) ? path_from(call->arena, cwd, policy) : policy,
-        [FIELD_WAIT] = arena_printf(call->arena, "%" PRId64, call->deadline - loop_now()),
+        [FIELD_WAIT] = arena_printf(call->arena, "%" PRId64, call->deadline - clock_steady_ms()),
     };
     size_t size = call->input_size;
     for (size_t i = 0; i < FIELD_COUNT; i++)

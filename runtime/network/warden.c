@@ -1,6 +1,7 @@
 #include "network/warden.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "cli/cli.h"
 #include "network/connections.h"
 #include "policy/programs.h"
@@ -328,7 +329,7 @@ void warden_stop(struct warden *warden)
     if (!warden->supervisor)
         return;
 
-    warden->channel.deadline = loop_now() + FINISH_LIMIT_MS;
+    warden->channel.deadline = clock_steady_ms() + FINISH_LIMIT_MS;
     post(warden, &(struct proxy_order){.kind = ORDER_FINISH});
     while (warden->started && warden->channel.fd >= 0 && warden->channel.deadline) {
         loop_turn(&warden->supervisor->loop);

@@ -1,6 +1,7 @@
 #include "supervisor/approvals.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/display.h"
 #include "base/files.h"
 #include "base/places.h"
@@ -54,7 +55,7 @@ static void conclude(struct approvals *approvals, size_t index, enum approval ap
 
 static int64_t time_left(const struct question *question)
 {
-    return question->deadline - loop_now();
+    return question->deadline - clock_steady_ms();
 }
 
 static void drop_lapsed(struct approvals *approvals)
@@ -74,7 +75,7 @@ static void on_timer(void *context, short events)
     struct approvals *approvals = context;
     drop_lapsed(approvals);
     if (approvals->waiting_count > 0)
-        approvals->timer.deadline = loop_now() + CHECK_INTERVAL_MS;
+        approvals->timer.deadline = clock_steady_ms() + CHECK_INTERVAL_MS;
 }
 
 /* A grant is for a command and not for its line, since agents wrap each line in text that changes. But where the rest
@@ -302,13 +303,13 @@ void approvals_ask(struct approvals *approvals, struct request *request)
         return;
     }
     struct question *question = &approvals->waiting[approvals->waiting_count++];
-    int64_t now = loop_now(), wait_ms = approvals->supervisor->settings.approval_timeout_ms;
+    int64_t now = clock_steady_ms(), wait_ms = approvals->supervisor->settings.approval_timeout_ms;
     if (request->deadline && request->deadline - now < wait_ms)
         wait_ms = request->deadline - now;
     *question = (struct question){.request = request, .wait_ms = wait_ms, .deadline = now + wait_ms};
     snprintf(question->id, sizeof question->id, "%08" PRIx32, randombytes_random());
     if (!approvals->timer.deadline)
-        approvals->timer.deadline = loop_now() + CHECK_INTERVAL_MS;
+        approvals->timer.deadline = clock_steady_ms() + CHECK_INTERVAL_MS;
     announce(approvals, question);
 }
 

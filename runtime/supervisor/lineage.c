@@ -1,5 +1,6 @@
 #include "supervisor/lineage.h"
 
+#include "base/clock.h"
 #include "base/words.h"
 #include "supervisor/hooked.h"
 #include "supervisor/loop.h"
@@ -56,7 +57,7 @@ static bool exists(pid_t pid_or_group)
 static bool still_matters(const struct ancestor *ancestor)
 {
     if (ancestor->refused_at)
-        return loop_now() - ancestor->refused_at <= SAME_ATTEMPT_MS;
+        return clock_steady_ms() - ancestor->refused_at <= SAME_ATTEMPT_MS;
     return exists(ancestor->pid) || exists(-ancestor->pid);
 }
 
@@ -108,7 +109,7 @@ static void announce(struct lineage *lineage, const struct request *request, con
     }
     struct ancestor announced = {.kind = REQUEST_HOOK,
                                  .stamp = request->judgement.stamp,
-                                 .announced_at = loop_now(),
+                                 .announced_at = clock_steady_ms(),
                                  .decision = request->verdict.decision};
     keep_findings(&announced, request, command);
     LIST_PUSH(&lineage->arena, &lineage->announced, announced);
@@ -130,7 +131,7 @@ void lineage_remember(struct lineage *lineage, struct request *request, bool all
     *ancestor = (struct ancestor){
         .pid = request->pid, .started = facts.started, .kind = request->kind, .stamp = request->judgement.stamp};
     if (!allowed) {
-        ancestor->refused_at = loop_now();
+        ancestor->refused_at = clock_steady_ms();
         ancestor->refused = hash_text(request_text(request));
         return;
     }
@@ -218,7 +219,7 @@ static bool adopt_announced(struct lineage *lineage, struct request *request)
     struct process_facts facts;
 
     for (size_t i = 0; i < lineage->announced.count; i++)
-        if (loop_now() - items[i].announced_at < ANNOUNCEMENT_MS &&
+        if (clock_steady_ms() - items[i].announced_at < ANNOUNCEMENT_MS &&
             (!best || strlen(items[i].text) >= strlen(best->text)) && starts_command(request, items[i].text))
             best = &items[i];
     if (!best || !process_facts(request->pid, &facts))

@@ -1,14 +1,8 @@
 #include "supervisor/loop.h"
 
-#include <limits.h>
-#include <time.h>
+#include "base/clock.h"
 
-int64_t loop_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
+#include <limits.h>
 
 void loop_add(struct loop *loop, struct loop_source *source)
 {
@@ -26,7 +20,7 @@ void loop_remove(struct loop *loop, const struct loop_source *source)
 /* Closes the gaps, lists what to wait for, and returns how long for. */
 static int prepare(struct loop *loop)
 {
-    int64_t now = loop_now(), wait = INT_MAX;
+    int64_t now = clock_steady_ms(), wait = INT_MAX;
 
     loop->polled.count = 0;
     for (size_t i = 0; i < loop->sources.count; i++) {
@@ -49,7 +43,7 @@ void loop_turn(struct loop *loop)
     if (poll(loop->polled.items, (nfds_t)loop->polled.count, wait) < 0)
         return;
 
-    int64_t now = loop_now();
+    int64_t now = clock_steady_ms();
     for (size_t i = 0; i < loop->polled.count; i++) {
         struct loop_source *source = loop->sources.items[i];
         if (source && loop->polled.items[i].revents)

@@ -12,7 +12,7 @@
 struct loop_source {
     int fd;                                      /* or -1 */
     short events;                                /* as for poll */
-    int64_t deadline;                            /* by loop_now, or 0 for none. It is cleared when it passes */
+    int64_t deadline;                            /* by clock_steady_ms, or 0 for none. It is cleared when it passes */
     void (*handle)(void *context, short events); /* no events: the deadline has passed */
     void *context;
 };
@@ -23,9 +23,6 @@ struct loop {
     LIST(struct pollfd) polled;
     struct arena arena;
 };
-
-/* Milliseconds on a clock that never goes back. */
-int64_t loop_now(void);
 
 /* A handler may add and remove any source, its own included. Removing one that is not there does nothing. */
 void loop_add(struct loop *loop, struct loop_source *source);

@@ -1,5 +1,6 @@
 #include "supervisor/outbound.h"
 
+#include "base/clock.h"
 #include "supervisor/approvals.h"
 
 enum {
@@ -86,7 +87,7 @@ static void end_consultation(struct errand *errand)
 
     errand_remove(errand);
     /* A caller that runs out of time is no failure of the webhook, and so does not fail open. */
-    if (!request->channel->is_waiting(request) || (request->deadline && request->deadline <= loop_now())) {
+    if (!request->channel->is_waiting(request) || (request->deadline && request->deadline <= clock_steady_ms())) {
         supervisor_conclude(supervisor, request, APPROVAL_UNHEARD);
         return;
     }
@@ -121,7 +122,7 @@ static void errand_start(struct errand *errand, struct loop *loop)
 {
     const struct http_exchange *exchange = &errand->exchange;
     bool started = http_start(&errand->arena, &errand->http, &errand->exchange);
-    int64_t deadline = loop_now() + (started ? exchange->patience_ms : 0);
+    int64_t deadline = clock_steady_ms() + (started ? exchange->patience_ms : 0);
 
     if (errand->request && errand->request->deadline && errand->request->deadline < deadline)
         deadline = errand->request->deadline;
@@ -254,7 +255,7 @@ void outbound_finish(struct supervisor *supervisor)
 
     /* The supervisor's own loop has sources that must not be heard any more. */
     struct loop loop = {0};
-    struct loop_source timer = {-1, 0, loop_now() + LAST_WAIT_MS, on_time_up, NULL};
+    struct loop_source timer = {-1, 0, clock_steady_ms() + LAST_WAIT_MS, on_time_up, NULL};
     for (struct errand *errand = supervisor->errands; errand && errand->loop; errand = errand->next) {
         loop_remove(errand->loop, &errand->source);
         errand->loop = &loop;

@@ -1,5 +1,6 @@
 #include "supervisor/reload.h"
 
+#include "base/clock.h"
 #include "base/display.h"
 #include "enforce/accepted.h"
 #include "supervisor/approvals.h"
@@ -264,7 +265,7 @@ static void reload(struct reloader *reloader, bool quiet)
     size_t guarded = reloader->files.count;
 
     reloader->unsure = false;
-    reloader->broken_at = load(reloader, quiet, &rules) ? 0 : loop_now();
+    reloader->broken_at = load(reloader, quiet, &rules) ? 0 : clock_steady_ms();
     if (reloader->files.count > guarded) {
         guard_files(reloader);
         /* No known file has changed, so an include that was missing has appeared, and anyone may have made it. */
@@ -292,7 +293,7 @@ void reloader_check(struct reloader *reloader, bool thorough)
         wait_until_settled(reloader);
         guard_files(reloader);
         reload(reloader, false);
-    } else if (thorough && reloader->broken_at && loop_now() - reloader->broken_at >= RETRY_MS) {
+    } else if (thorough && reloader->broken_at && clock_steady_ms() - reloader->broken_at >= RETRY_MS) {
         reload(reloader, true);
     }
 }
@@ -302,7 +303,7 @@ static void on_timer(void *context, short events)
     (void)events;
     struct reloader *reloader = context;
     reloader_check(reloader, false);
-    reloader->timer.deadline = loop_now() + IDLE_CHECK_MS;
+    reloader->timer.deadline = clock_steady_ms() + IDLE_CHECK_MS;
 }
 
 struct reloader *reloader_new(struct supervisor *supervisor)
@@ -311,7 +312,7 @@ struct reloader *reloader_new(struct supervisor *supervisor)
     struct reloader *reloader = ARENA_NEW(&arena, struct reloader, 1);
     reloader->arena = arena;
     reloader->supervisor = supervisor;
-    reloader->timer = (struct loop_source){-1, 0, loop_now() + IDLE_CHECK_MS, on_timer, reloader};
+    reloader->timer = (struct loop_source){-1, 0, clock_steady_ms() + IDLE_CHECK_MS, on_timer, reloader};
     loop_add(&supervisor->loop, &reloader->timer);
 
     const char *floor = supervisor->settings.choice.floor;

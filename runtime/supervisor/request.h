@@ -49,7 +49,7 @@ struct request {
     pid_t pid;    /* 0 if no process waits, and -1 if it cannot be seen */
     enum request_kind kind;
     bool always_enforced; /* in monitor mode too */
-    int64_t deadline;     /* by loop_now: when whoever waits must have the answer; 0 for never */
+    int64_t deadline;     /* by clock_steady_ms: when whoever waits must have the answer; 0 for never */
 
     /* Whether the agent will put an ask to the user itself. May be NULL. */
     bool (*agent_prompts)(struct request *request);

@@ -1,6 +1,7 @@
 #include "supervisor/server.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/files.h"
 #include "system/process.h"
 #include "system/sockets.h"
@@ -141,7 +142,7 @@ static void on_client(void *context, short events)
         /* Out of descriptors, most likely: the client can wait, and the loop must not spin. */
         if (!must_wait()) {
             server->source.fd = -1;
-            server->source.deadline = loop_now() + ACCEPT_PAUSE_MS;
+            server->source.deadline = clock_steady_ms() + ACCEPT_PAUSE_MS;
         }
         return;
     }
@@ -149,7 +150,8 @@ static void on_client(void *context, short events)
     struct connection *connection = ARENA_NEW(&arena, struct connection, 1);
     connection->arena = arena;
     connection->server = server;
-    connection->source = (struct loop_source){fd, POLLIN, loop_now() + STALL_LIMIT_MS, on_connection, connection};
+    connection->source =
+        (struct loop_source){fd, POLLIN, clock_steady_ms() + STALL_LIMIT_MS, on_connection, connection};
     TAILQ_INSERT_TAIL(&server->connections, connection, link);
     loop_add(server->loop, &connection->source);
     receive(connection);
@@ -228,7 +230,7 @@ void connection_send(struct connection *connection, const void *bytes, size_t si
 void connection_finish(struct connection *connection)
 {
     connection->state = CONNECTION_FINISHED;
-    connection->source.deadline = loop_now() + STALL_LIMIT_MS;
+    connection->source.deadline = clock_steady_ms() + STALL_LIMIT_MS;
     if (flush(connection))
         drop(connection);
 }

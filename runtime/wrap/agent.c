@@ -1,6 +1,7 @@
 #include "wrap/agent.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "supervisor/outbound.h"
 
 #include <fcntl.h>
@@ -112,7 +113,7 @@ static void check_stop(void *context, short events)
 {
     (void)events;
     struct agent *agent = context;
-    bool expected = agent->suspended_at && loop_now() - agent->suspended_at < STOP_WAIT_MS;
+    bool expected = agent->suspended_at && clock_steady_ms() - agent->suspended_at < STOP_WAIT_MS;
 
     if (is_stopped(agent) && (expected || has_terminal())) {
         struct sigaction before;
@@ -122,7 +123,7 @@ static void check_stop(void *context, short events)
         expected = false;
         agent->suspended_at = 0;
     }
-    agent->stop_check.deadline = loop_now() + (expected ? QUICK_CHECK_MS : STOP_CHECK_MS);
+    agent->stop_check.deadline = clock_steady_ms() + (expected ? QUICK_CHECK_MS : STOP_CHECK_MS);
 }
 
 /* A child that is about to exec often blocks signals, and its parent waits for it, so neither would hear Ctrl-C. */
@@ -138,8 +139,8 @@ static void handle_signal(struct agent *agent, struct caught_signal caught)
         return;
     }
     if (caught.number == SIGTSTP) {
-        agent->suspended_at = loop_now();
-        agent->stop_check.deadline = loop_now() + QUICK_CHECK_MS;
+        agent->suspended_at = clock_steady_ms();
+        agent->stop_check.deadline = clock_steady_ms() + QUICK_CHECK_MS;
     }
     /* When a terminal hangs up, only the leader of its session hears of it. */
     bool reached_agent = caught.number == SIGCONT  ? !is_stopped(agent)
@@ -164,7 +165,7 @@ static void tend_walls(void *context, short events)
     const char *warning = sandbox_tend(agent->sandbox, events != 0);
     if (warning)
         supervisor_say("warning: %s", warning);
-    agent->walls.deadline = loop_now() + SANDBOX_TEND_MS;
+    agent->walls.deadline = clock_steady_ms() + SANDBOX_TEND_MS;
 }
 
 void agent_supervise(struct agent *agent, struct supervisor *supervisor, struct sandbox *sandbox, pid_t child)
@@ -173,11 +174,11 @@ void agent_supervise(struct agent *agent, struct supervisor *supervisor, struct 
     agent->sandbox = sandbox;
     agent->child = child;
     agent->signals = (struct loop_source){signal_pipe[0], POLLIN, 0, on_signals, agent};
-    agent->stop_check = (struct loop_source){-1, 0, loop_now() + STOP_CHECK_MS, check_stop, agent};
+    agent->stop_check = (struct loop_source){-1, 0, clock_steady_ms() + STOP_CHECK_MS, check_stop, agent};
     loop_add(&supervisor->loop, &agent->signals);
     loop_add(&supervisor->loop, &agent->stop_check);
-    agent->walls =
-        (struct loop_source){sandbox_alert_fd(sandbox), POLLPRI, loop_now() + SANDBOX_TEND_MS, tend_walls, agent};
+    agent->walls = (struct loop_source){sandbox_alert_fd(sandbox), POLLPRI, clock_steady_ms() + SANDBOX_TEND_MS,
+                                        tend_walls, agent};
     if (sandbox_backend(sandbox) != SANDBOX_NONE)
         loop_add(&supervisor->loop, &agent->walls);
 
@@ -246,7 +247,7 @@ static size_t signal_leftovers(struct agent *agent, int number)
 /* The loop goes on meanwhile, so that a process can still run programs to tidy up. */
 static void wait_for_leftovers(struct agent *agent, int number, int64_t limit_ms)
 {
-    for (int64_t end = loop_now() + limit_ms; loop_now() < end && signal_leftovers(agent, number) > 0;)
+    for (int64_t end = clock_steady_ms() + limit_ms; clock_steady_ms() < end && signal_leftovers(agent, number) > 0;)
         loop_turn(&agent->supervisor->loop);
 }
 

@@ -1,6 +1,7 @@
 #include "network/proxy/dial.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "network/proxy/peer.h"
 #include "network/proxy/platform.h"
 
@@ -152,11 +153,11 @@ static int find_winner(struct race *race)
 int dial_connect(const struct addresses *addresses, uint32_t chosen, bool in_sandbox)
 {
     struct race race = {0};
-    int64_t deadline = peer_now() + CONNECT_LIMIT_MS, left;
+    int64_t deadline = clock_steady_ms() + CONNECT_LIMIT_MS, left;
     int winner = -1;
 
     chosen &= (1U << addresses->count) - 1;
-    while (winner < 0 && (chosen || race.count) && (left = deadline - peer_now()) > 0) {
+    while (winner < 0 && (chosen || race.count) && (left = deadline - clock_steady_ms()) > 0) {
         if (chosen) {
             const union address *address = &addresses->items[__builtin_ctz(chosen)];
             int fd = in_sandbox ? platform_in_sandbox(begin_connecting, address) : begin_connecting(address);

@@ -1,11 +1,11 @@
 #include "network/proxy/peer.h"
 
+#include "base/clock.h"
 #include "base/files.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 struct peer peer_new(struct arena *arena, int in, int out)
@@ -13,16 +13,9 @@ struct peer peer_new(struct arena *arena, int in, int out)
     return (struct peer){in, out, .buffer = arena_alloc(arena, PEER_BUFFER_SIZE, 1)};
 }
 
-int64_t peer_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static bool is_ready_in_time(const struct peer *peer)
 {
-    int64_t left = peer->deadline - peer_now();
+    int64_t left = peer->deadline - clock_steady_ms();
     if (left > 0 && poll(&(struct pollfd){.fd = peer->in, .events = POLLIN}, 1, (int)left) != 0)
         return true;
     errno = ETIMEDOUT;

@@ -12,16 +12,13 @@ enum { PEER_BUFFER_SIZE = 64 * 1024 };
 
 struct peer {
     int in, out;
-    int64_t deadline; /* for reading, by peer_now; 0 for none */
+    int64_t deadline; /* for reading, by clock_steady_ms; 0 for none */
     char *buffer;
     size_t start, end;
     atomic_bool spent; /* nothing more of what it sends will be passed on */
 };
 
 struct peer peer_new(struct arena *arena, int in, int out);
-
-/* Milliseconds on a clock that never goes back. */
-int64_t peer_now(void);
 
 /* Makes sure that a byte is waiting. If none will come: false, with errno, which is 0 at the stream's end. */
 bool peer_fill(struct peer *peer);

@@ -1,5 +1,6 @@
 #include "network/proxy/relay.h"
 
+#include "base/clock.h"
 #include "network/proxy/forward.h"
 #include "network/proxy/platform.h"
 
@@ -33,7 +34,7 @@ static bool has_unsent_bytes(int fd)
 void relay_break_off(int fd)
 {
     /* A reset would overtake what came before it. */
-    for (int64_t end = peer_now() + FLUSH_MS; has_unsent_bytes(fd) && peer_now() < end;)
+    for (int64_t end = clock_steady_ms() + FLUSH_MS; has_unsent_bytes(fd) && clock_steady_ms() < end;)
         if (poll(&(struct pollfd){.fd = fd}, 1, FLUSH_STEP_MS) != 0)
             break;
     setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
@@ -69,9 +70,9 @@ static enum flow copy(struct peer *from, const struct peer *to)
  */
 static void pass_on_refusal(struct peer *from, const struct peer *to)
 {
-    for (int64_t end = peer_now() + FLUSH_MS; !to->spent && peer_now() < end;) {
+    for (int64_t end = clock_steady_ms() + FLUSH_MS; !to->spent && clock_steady_ms() < end;) {
         from->start = from->end;
-        from->deadline = peer_now() + FLUSH_STEP_MS;
+        from->deadline = clock_steady_ms() + FLUSH_STEP_MS;
         if (!peer_fill(from) && errno != ETIMEDOUT)
             poll(NULL, 0, FLUSH_STEP_MS);
     }

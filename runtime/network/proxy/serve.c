@@ -1,6 +1,7 @@
 #include "network/proxy/serve.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "network/proxy/asking.h"
 #include "network/proxy/dial.h"
 #include "network/proxy/forward.h"
@@ -26,7 +27,7 @@ struct connection {
 static void see_off(struct peer *client)
 {
     shutdown(client->out, SHUT_WR);
-    client->deadline = peer_now() + LINGER_MS;
+    client->deadline = clock_steady_ms() + LINGER_MS;
     peer_discard(client);
 }
 
@@ -118,7 +119,7 @@ static void carry(struct connection *connection)
     struct peer *server = &connection->server;
     bool hands_on = upstream && !upstream->socks && opening->dialect == DIALECT_HTTP;
 
-    server->deadline = peer_now() + UPSTREAM_LIMIT_MS;
+    server->deadline = clock_steady_ms() + UPSTREAM_LIMIT_MS;
     const char *fault = upstream && !hands_on
                             ? upstream_tunnel(connection->arena, upstream, server, connection->host, opening->port)
                             : NULL;
@@ -147,7 +148,7 @@ static bool hear_destination(struct connection *connection)
         connection->opening.port = connection->door.port;
         return true;
     }
-    connection->client.deadline = peer_now() + OPENING_LIMIT_MS;
+    connection->client.deadline = clock_steady_ms() + OPENING_LIMIT_MS;
     bool heard = opening_read(connection->arena, &connection->client, &connection->opening);
     connection->client.deadline = 0;
     if (!heard)
