@@ -35,7 +35,6 @@ programs += {
     'dependencies': [
       linked_in,
       audit,
-      cli,
       enforce,
       eval_input,
       policy_loader,

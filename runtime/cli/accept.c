@@ -7,6 +7,7 @@
 #include "cli/eval_input.h"
 #include "enforce/accepted.h"
 #include "enforce/urls.h"
+#include "system/console.h"
 #include "system/stamp.h"
 
 #include <errno.h>
@@ -48,12 +49,12 @@ static int review(const char *policy, bool yes, bool json)
     AUTO_ARENA struct arena arena = {0};
     const char *cwd = place_cwd(&arena);
     if (!cwd) {
-        cli_error("cannot find the current folder: %s", strerror(errno));
+        console_error("cannot find the current folder: %s", strerror(errno));
         return CLI_FAILURE;
     }
     struct rules rules;
     struct rules_choice choice = choose(&arena, policy, place_project_root(&arena, cwd));
-    if (!rules_load(&choice, (struct policy_options){.offer_review = cli_has_user(), .accept = yes}, &rules))
+    if (!rules_load(&choice, (struct policy_options){.offer_review = console_has_user(), .accept = yes}, &rules))
         return CLI_FAILURE;
 
     enum consent consent = yes ? CONSENT_GIVEN : CONSENT_NEEDED;

@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "supervisor/server.h"
+#include "system/console.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -47,7 +48,7 @@ static json_t *ask_every_wrap(const char *verb, const char *id)
     DIR *folder = path ? opendir(path) : NULL;
     if (!folder) {
         if (path && errno != ENOENT)
-            cli_error("cannot read %s: %s", display_text(&arena, path), strerror(errno));
+            console_error("cannot read %s: %s", display_text(&arena, path), strerror(errno));
         return replies;
     }
 
@@ -127,9 +128,10 @@ static int send_answer(const char *verb, const char *id, bool as_json)
     }
 
     if (error)
-        cli_error("%s", shown(&arena, error));
+        console_error("%s", shown(&arena, error));
     else if (!answered)
-        cli_error("nothing waits under the ID '%s'; it may have been answered or timed out", display_text(&arena, id));
+        console_error("nothing waits under the ID '%s'; it may have been answered or timed out",
+                      display_text(&arena, id));
     else if (as_json)
         print_json(answered);
     else
@@ -179,7 +181,7 @@ static bool prompt(const json_t *request)
             puts("\nIt is no longer waiting.\n");
             return true;
         }
-        const char *typed = cli_read_answer(&arena);
+        const char *typed = console_read_answer(&arena);
         if (!typed)
             return false;
         for (size_t i = 0; i < sizeof answers / sizeof answers[0]; i++) {

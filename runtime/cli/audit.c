@@ -8,6 +8,7 @@
 #include "base/display.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "system/console.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -62,14 +63,14 @@ static bool open_log(const struct request *request, struct audit_reader *reader)
         fprintf(stderr, "polrt: no audit log in %s yet\n", display_text(request->arena, request->folder));
         return true;
     }
-    cli_error("cannot read %s", audit_reader_error(request->arena, reader));
+    console_error("cannot read %s", audit_reader_error(request->arena, reader));
     return false;
 }
 
 static int finish_search(const struct request *request, struct audit_search *search)
 {
     if (search->failed)
-        cli_error("cannot read %s", audit_reader_error(request->arena, search->reader));
+        console_error("cannot read %s", audit_reader_error(request->arena, search->reader));
     if (search->skipped > 0)
         fprintf(stderr, "polrt: warning: skipped %" PRIu64 " unreadable line%s; run 'polrt audit verify'\n",
                 search->skipped, search->skipped == 1 ? "" : "s");
@@ -192,7 +193,7 @@ static void show_report(const struct request *request, const struct audit_report
             printf("note: the head was lost before record %" PRIu64 ", so the log may have been cut off there\n",
                    report->head_rebuilt);
     } else if (report->problem == AUDIT_UNREADABLE) {
-        cli_error("%s", report->message);
+        console_error("%s", report->message);
     } else {
         const char *place = display_text(request->arena, request->folder);
         if (report->file.number > 0)

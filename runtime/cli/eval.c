@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/eval_input.h"
 #include "policy/rules.h"
+#include "system/console.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -105,7 +106,7 @@ static bool answer_all(struct evaluator *evaluator)
         if (got < 0 && errno == EINTR)
             continue;
         if (got < 0) {
-            cli_error("cannot read the input: %s", strerror(errno));
+            console_error("cannot read the input: %s", strerror(errno));
             return false;
         }
         if (got == 0) {
@@ -133,7 +134,7 @@ static int evaluate(const char *policy)
     places->home = place_home(&arena);
     places->cwd = place_cwd(&arena);
     if (!places->cwd) {
-        cli_error("cannot find the current folder: %s", strerror(errno));
+        console_error("cannot find the current folder: %s", strerror(errno));
         return CLI_FAILURE;
     }
     places->root = place_project_root(&arena, places->cwd);

@@ -1,6 +1,7 @@
 #include "base/display.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "system/console.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -71,6 +72,6 @@ int main(int argc, char **argv)
     int status = run(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
-    cli_error("cannot write the output: %s", strerror(errno));
+    console_error("cannot write the output: %s", strerror(errno));
     return status ? status : CLI_FAILURE;
 }

@@ -1,6 +1,3 @@
-# The messages that every subcommand shares.
-cli = declare_dependency(link_with: static_library('cli', 'cli.c', dependencies: base), dependencies: base)
-
 # Calls as JSON Lines, which polc reads too.
 eval_input_needs = [engine, idn, values]
 eval_input = declare_dependency(
@@ -8,11 +5,12 @@ eval_input = declare_dependency(
   dependencies: eval_input_needs,
 )
 
-# main, and a file for each subcommand.
+# main, a file for each subcommand, and what they share.
 polrt_sources = files(
   'accept.c',
   'approvals.c',
   'audit.c',
+  'cli.c',
   'doctor.c',
   'eval.c',
   'hook.c',

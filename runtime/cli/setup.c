@@ -9,6 +9,7 @@
 #include "hooks/calls.h"
 #include "hooks/setup/setup.h"
 #include "hooks/setup/trust.h"
+#include "system/console.h"
 #include "system/process.h"
 #include "system/stamp.h"
 
@@ -59,7 +60,7 @@ static const char *const *hook_arguments(const struct run *run)
 static bool check_policy(const struct run *run, const struct rules_choice *choice)
 {
     struct rules rules;
-    if (!rules_load(choice, (struct policy_options){.offer_review = cli_has_user()}, &rules)) {
+    if (!rules_load(choice, (struct policy_options){.offer_review = console_has_user()}, &rules)) {
         if (choice->named)
             return false;
         fprintf(stderr, "polrt: warning: until that is fixed, the hook denies every call in %s\n",
@@ -128,7 +129,7 @@ static int report(const struct run *run, const struct rules_choice *choice)
 {
     const struct setup_change *change = &run->change;
     if (change->error)
-        cli_error("%s", display_text(run->arena, change->error));
+        console_error("%s", display_text(run->arena, change->error));
 
     if (run->options->json) {
         print_json(run);
@@ -149,7 +150,7 @@ int setup_run(const struct setup_options *options)
     const struct hook_agent *agent = options->hook.agent;
     struct run run = {.arena = &arena, .options = options, .cwd = place_cwd(&arena)};
     if (!run.cwd) {
-        cli_error("cannot find the current folder: %s", strerror(errno));
+        console_error("cannot find the current folder: %s", strerror(errno));
         return CLI_FAILURE;
     }
     run.root = place_project_root(&arena, run.cwd);

@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "base/places.h"
 #include "policy/programs.h"
+#include "system/console.h"
 #include "system/temporary.h"
 
 #include <fcntl.h>
@@ -119,7 +120,7 @@ static bool ask(const char *loosening, enum consent consent)
 {
     fprintf(stderr, "polrt: the project's policy may let through more than the one that you last accepted:\n%s",
             loosening);
-    return cli_accepts(consent, "Accept it?", "the changed policy was not accepted");
+    return console_accepts(consent, "Accept it?", "the changed policy was not accepted");
 }
 
 bool accepted_review(const struct rules *rules, enum consent consent)

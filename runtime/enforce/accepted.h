@@ -2,8 +2,8 @@
 #ifndef ENFORCE_ACCEPTED_H
 #define ENFORCE_ACCEPTED_H
 
-#include "cli/cli.h"
 #include "policy/rules.h"
+#include "system/console.h"
 
 bool policy_is_same(const polrt_policy *a, const polrt_policy *b);
 

@@ -7,6 +7,7 @@
 #include "base/paths.h"
 #include "base/places.h"
 #include "engine/blob/blob.h"
+#include "system/console.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -84,9 +85,9 @@ static bool accept_url(struct arena *arena, const char *url)
         file_replace(acceptance_path(arena, folder, url), text, strlen(text), 0600))
         return true;
     if (folder)
-        cli_error("cannot note the accepted URL in %s: %s", display_text(arena, folder), strerror(errno));
+        console_error("cannot note the accepted URL in %s: %s", display_text(arena, folder), strerror(errno));
     else
-        cli_error("cannot note the accepted URL: neither HOME nor XDG_STATE_HOME is set");
+        console_error("cannot note the accepted URL: neither HOME nor XDG_STATE_HOME is set");
     return false;
 }
 
@@ -131,7 +132,7 @@ bool urls_review(const struct rules *rules, enum consent consent)
 {
     AUTO_ARENA struct arena arena = {0};
     destination_list list = list_unaccepted(&arena, rules);
-    const bool one = list.count == 1, asks = consent != CONSENT_GIVEN && cli_has_user();
+    const bool one = list.count == 1, asks = consent != CONSENT_GIVEN && console_has_user();
     if (list.count == 0)
         return true;
 
@@ -144,8 +145,8 @@ bool urls_review(const struct rules *rules, enum consent consent)
         if (asks)
             fprintf(stderr, "    in full: %s\n", display_text(&arena, destination->url));
     }
-    if (!cli_accepts(consent, one ? "Send to it?" : "Send to them?",
-                     one ? "the URL was not accepted" : "the URLs were not accepted"))
+    if (!console_accepts(consent, one ? "Send to it?" : "Send to them?",
+                         one ? "the URL was not accepted" : "the URLs were not accepted"))
         return false;
     for (size_t i = 0; i < list.count; i++)
         if (!accept_url(&arena, list.items[i].url))

@@ -4,8 +4,8 @@
 #ifndef ENFORCE_URLS_H
 #define ENFORCE_URLS_H
 
-#include "cli/cli.h"
 #include "policy/rules.h"
+#include "system/console.h"
 
 #define URLS_HOW_TO_ACCEPT "run 'polrt accept' in the project"
 

@@ -2,9 +2,9 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "cli/cli.h"
 #include "network/connections.h"
 #include "policy/programs.h"
+#include "system/console.h"
 #include "system/process.h"
 
 #include <fcntl.h>
@@ -57,7 +57,7 @@ struct warden *warden_new(struct arena *arena)
     if (fd < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) != 0 || fcntl(fd, F_SETFL, O_NONBLOCK) != 0 ||
         bind(fd, (struct sockaddr *)&address, sizeof address) != 0 ||
         getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}) != 0) {
-        cli_error("cannot get a port for the proxy: %s", strerror(errno));
+        console_error("cannot get a port for the proxy: %s", strerror(errno));
         cleanup_fd(&fd);
         return NULL;
     }

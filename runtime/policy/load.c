@@ -4,10 +4,10 @@
 #include "base/display.h"
 #include "base/files.h"
 #include "base/places.h"
-#include "cli/cli.h"
 #include "policy/cache.h"
 #include "policy/programs.h"
 #include "supervisor/shim_protocol.h"
+#include "system/console.h"
 #include "system/temporary.h"
 
 #include <fcntl.h>
@@ -163,7 +163,7 @@ static bool list_inputs(const struct loader *loader, const char *output)
     bool understood = json_is_array(sources) && json_is_array(protect);
     json_decref(report);
     if (!understood)
-        cli_error("%s did not list the policy's sources", display_text(loader->arena, loader->polc));
+        console_error("%s did not list the policy's sources", display_text(loader->arena, loader->polc));
     return understood;
 }
 
@@ -188,7 +188,7 @@ static bool compile_to(struct loader *loader, const char *blob)
         return false;
     enum polrt_status status = open_blob(loader, blob);
     if (status != POLRT_OK)
-        cli_error("cannot use what polc compiled: %s", polrt_status_text(status));
+        console_error("cannot use what polc compiled: %s", polrt_status_text(status));
     return status == POLRT_OK;
 }
 
@@ -201,7 +201,7 @@ static bool compile_in_folder(struct loader *loader)
     if (!work)
         work = temporary_folder(loader->arena);
     if (!work) {
-        cli_error("cannot make a temporary folder to compile the policy in: %s", strerror(errno));
+        console_error("cannot make a temporary folder to compile the policy in: %s", strerror(errno));
         return false;
     }
     bool compiled = compile_to(loader, arena_printf(loader->arena, "%s/policy.bin", work));
@@ -245,7 +245,7 @@ static bool load_source(struct loader *loader, bool can_read_twice)
 static bool refuse_file(const struct loader *loader, const char *cause)
 {
     if (!loader->options.quiet)
-        cli_error("cannot use the policy %s: %s", display_text(loader->arena, loader->name), cause);
+        console_error("cannot use the policy %s: %s", display_text(loader->arena, loader->name), cause);
     return false;
 }
 

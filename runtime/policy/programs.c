@@ -4,7 +4,7 @@
 #include "base/display.h"
 #include "base/files.h"
 #include "base/paths.h"
-#include "cli/cli.h"
+#include "system/console.h"
 #include "system/process.h"
 
 #include <fcntl.h>
@@ -17,13 +17,13 @@ const char *program_beside(struct arena *arena, const char *name)
 {
     const char *self = process_own_path(arena);
     if (!self) {
-        cli_error("cannot find the folder that polrt runs from: %s", strerror(errno));
+        console_error("cannot find the folder that polrt runs from: %s", strerror(errno));
         return NULL;
     }
     const char *path = path_child(arena, path_parent(arena, self), name);
     if (access(path, X_OK) == 0)
         return path;
-    cli_error("%s must be installed beside polrt, as %s: %s", name, display_text(arena, path), strerror(errno));
+    console_error("%s must be installed beside polrt, as %s: %s", name, display_text(arena, path), strerror(errno));
     return NULL;
 }
 
@@ -55,7 +55,7 @@ bool program_run(struct arena *arena, struct program_run *run)
     const char *shown = display_text(arena, run->argv[0]);
     int ends[2];
     if (!process_pipe(ends)) {
-        cli_error("cannot run %s: %s", shown, strerror(errno));
+        console_error("cannot run %s: %s", shown, strerror(errno));
         return false;
     }
     AUTO_FD int reader = ends[0];
@@ -63,7 +63,7 @@ bool program_run(struct arena *arena, struct program_run *run)
     int error = spawn(run, ends[1], &child);
     close(ends[1]);
     if (error) {
-        cli_error("cannot run %s: %s", shown, strerror(error));
+        console_error("cannot run %s: %s", shown, strerror(error));
         return false;
     }
     size_t size;
@@ -72,11 +72,11 @@ bool program_run(struct arena *arena, struct program_run *run)
     int status;
     while (waitpid(child, &status, 0) < 0) {
         if (errno != EINTR) {
-            cli_error("cannot wait for %s: %s", shown, strerror(errno));
+            console_error("cannot wait for %s: %s", shown, strerror(errno));
             return false;
         }
     }
     if (WIFSIGNALED(status))
-        cli_error("%s was stopped: %s", shown, strsignal(WTERMSIG(status)));
+        console_error("%s was stopped: %s", shown, strsignal(WTERMSIG(status)));
     return run->output && WIFEXITED(status) && WEXITSTATUS(status) == 0;
 }

@@ -2,7 +2,6 @@
 
 #include "base/display.h"
 #include "base/paths.h"
-#include "cli/cli.h"
 #include "supervisor/approvals.h"
 #include "supervisor/outbound.h"
 #include "supervisor/reload.h"

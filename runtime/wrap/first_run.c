@@ -4,8 +4,8 @@
 #include "base/paths.h"
 #include "base/places.h"
 #include "base/words.h"
-#include "cli/cli.h"
 #include "policy/programs.h"
+#include "system/console.h"
 
 #include <stdio.h>
 
@@ -18,7 +18,8 @@ bool first_run_propose(const char *root, const char *agent, bool yes)
         return false;
 
     fprintf(stderr, "This project has no policy. This one suits it:\n\n%s\n", propose.output);
-    if (!yes && !cli_confirm(arena_printf(&arena, "Write it to %s/" POLICY_FILE_NAME "?", display_text(&arena, root))))
+    if (!yes &&
+        !console_confirm(arena_printf(&arena, "Write it to %s/" POLICY_FILE_NAME "?", display_text(&arena, root))))
         return true;
     /* With --json it does not tell the user to start the agent. */
     struct program_run init = {.argv = WORDS(polc, "--init", "--json", "--", name), .capture = true};

@@ -4,9 +4,9 @@
 #include "base/display.h"
 #include "base/files.h"
 #include "base/paths.h"
-#include "cli/cli.h"
 #include "policy/programs.h"
 #include "supervisor/shim_protocol.h"
+#include "system/console.h"
 #include "system/process.h"
 #include "system/stamp.h"
 #include "system/temporary.h"
@@ -120,7 +120,7 @@ bool shims_create(struct arena *arena, const polrt_policy *walls, struct shims *
         return false;
     out->folder = temporary_folder(arena);
     if (!out->folder) {
-        cli_error("cannot make a temporary folder, in $TMPDIR or in /tmp: %s", strerror(errno));
+        console_error("cannot make a temporary folder, in $TMPDIR or in /tmp: %s", strerror(errno));
         return false;
     }
     out->hook_program = process_own_path(arena);
@@ -135,7 +135,7 @@ bool shims_create(struct arena *arena, const polrt_policy *walls, struct shims *
     bool linked = link_shells(arena, &programs, out) &&
                   symlink(out->hook_program, arena_printf(arena, "%s/polrt", out->folder)) == 0;
     if (!linked)
-        cli_error("cannot put the shim in %s: %s", display_text(arena, out->folder), strerror(errno));
+        console_error("cannot put the shim in %s: %s", display_text(arena, out->folder), strerror(errno));
     polrt_scratch_free(programs.scratch);
     return linked;
 }

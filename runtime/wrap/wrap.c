@@ -4,13 +4,13 @@
 #include "base/paths.h"
 #include "base/places.h"
 #include "base/words.h"
-#include "cli/cli.h"
 #include "enforce/accepted.h"
 #include "enforce/urls.h"
 #include "hooks/in_wrap.h"
 #include "supervisor/approvals.h"
 #include "supervisor/outbound.h"
 #include "supervisor/shim_server.h"
+#include "system/console.h"
 #include "system/stamp.h"
 #include "system/temporary.h"
 #include "wrap/first_run.h"
@@ -42,7 +42,7 @@ static bool find_places(struct launch *launch)
     struct arena *arena = &launch->arena;
     launch->cwd = place_cwd(arena);
     if (!launch->cwd) {
-        cli_error("cannot find the current folder: %s", strerror(errno));
+        console_error("cannot find the current folder: %s", strerror(errno));
         return false;
     }
     launch->root = place_project_root(arena, launch->cwd);
@@ -51,7 +51,7 @@ static bool find_places(struct launch *launch)
 
     const char *audit = launch->options->audit_folder ? launch->options->audit_folder : audit_default_folder(arena);
     if (!audit) {
-        cli_error("there is nowhere to keep the audit log: set HOME or XDG_STATE_HOME, or give --audit-dir");
+        console_error("there is nowhere to keep the audit log: set HOME or XDG_STATE_HOME, or give --audit-dir");
         return false;
     }
     launch->audit_folder = audit[0] == '/' ? audit : arena_printf(arena, "%s/%s", launch->cwd, audit);
@@ -72,16 +72,17 @@ static bool load_rules(struct launch *launch)
 
     /* The default has no walls to refuse such a root, and a policy written there would rule every project below. */
     if (too_wide && !options->no_sandbox) {
-        cli_error("the project's root would be %s, and the agent could change all of it; start in a project's folder, "
-                  "or give --no-sandbox",
-                  strcmp(launch->root, "/") == 0 ? "the whole file system" : "your home folder");
+        console_error(
+            "the project's root would be %s, and the agent could change all of it; start in a project's folder, "
+            "or give --no-sandbox",
+            strcmp(launch->root, "/") == 0 ? "the whole file system" : "your home folder");
         return false;
     }
-    bool proposes = has_none && !too_wide && !options->dry_run && cli_has_user();
+    bool proposes = has_none && !too_wide && !options->dry_run && console_has_user();
     if (proposes && !first_run_propose(launch->root, options->agent_argv[0], options->yes))
         return false;
 
-    struct policy_options how = {.private_copy = true, .offer_review = cli_has_user(), .accept = options->yes};
+    struct policy_options how = {.private_copy = true, .offer_review = console_has_user(), .accept = options->yes};
     launch->choice = rules_choose(&launch->arena, options->policy, launch->root);
     if (!rules_load(&launch->choice, how, &launch->rules))
         return false;
@@ -146,7 +147,7 @@ static bool plan_walls(struct launch *launch)
     };
     launch->sandbox = sandbox_prepare(arena, &launch->request, &launch->report);
     if (!launch->sandbox)
-        cli_error("%s", launch->report.error);
+        console_error("%s", launch->report.error);
     return launch->sandbox != NULL;
 }
 
@@ -241,7 +242,7 @@ static void report_no_gate(int error)
                             ? "the kernel allows one to a process tree, and an outer polrt wrap, a container "
                               "runtime or WSL2's mirrored networking holds it"
                             : strerror(error);
-    cli_error("cannot set up the exec gate: %s. With --no-gate only the shim judges commands", cause);
+    console_error("cannot set up the exec gate: %s. With --no-gate only the shim judges commands", cause);
 }
 
 static bool build_gate(void *context, struct sandbox_gate *gate)
@@ -270,7 +271,7 @@ static pid_t start_agent(struct launch *launch, struct sandbox_launch *start)
     if (child < 0 && start->gate_error)
         report_no_gate(start->gate_error);
     else if (child < 0)
-        cli_error("%s", launch->report.error);
+        console_error("%s", launch->report.error);
     return child;
 }
 
@@ -314,7 +315,7 @@ static int run_agent(struct launch *launch)
     sandbox_finish(launch->sandbox, &launch->report);
 
     if (launch->report.error)
-        cli_error("%s", launch->report.error);
+        console_error("%s", launch->report.error);
     launch_print_warnings(launch, warned);
     if (leftovers > 0)
         supervisor_say("ended %zu %s that the agent left running", leftovers, leftovers == 1 ? "process" : "processes");
@@ -356,7 +357,7 @@ static int supervise(struct launch *launch, struct audit *audit)
     launch->shim_server = shim_server_open(&launch->supervisor, launch->shims.socket);
     launch->hook_server = launch->shim_server ? hook_server_open(&launch->supervisor, launch->shims.socket) : NULL;
     if (!launch->hook_server)
-        cli_error("cannot listen at %s: %s", display_text(arena, launch->shims.socket), strerror(errno));
+        console_error("cannot listen at %s: %s", display_text(arena, launch->shims.socket), strerror(errno));
     else if (plan_walls(launch))
         status = run_agent(launch);
     warden_stop(launch->warden);
@@ -375,7 +376,7 @@ static int run_recorded(struct launch *launch)
     int status = WRAP_FAILURE;
 
     if (error && !options->monitor)
-        cli_error("%s; nothing runs unrecorded, so fix that or choose another folder with --audit-dir", error);
+        console_error("%s; nothing runs unrecorded, so fix that or choose another folder with --audit-dir", error);
     else
         status = supervise(launch, audit);
     audit_close(audit);
@@ -388,7 +389,7 @@ static int run(struct launch *launch)
     if (!find_places(launch) || !load_rules(launch))
         return WRAP_FAILURE;
     if (!agent_prepare(&launch->arena, &launch->agent, &launch->signal_mask)) {
-        cli_error("cannot set up signals: %s", strerror(errno));
+        console_error("cannot set up signals: %s", strerror(errno));
         return WRAP_FAILURE;
     }
     const polrt_policy *walls = options->backend == SANDBOX_NONE ? NULL : launch->rules.project.policy;
