@@ -4,13 +4,14 @@
 
 #include "base/cleanup.h"
 #include "base/paths.h"
+#include "base/words.h"
 #include "system/process.h"
+#include "system/spawning.h"
 
 #include <fcntl.h>
 #include <jansson.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -34,24 +35,15 @@ static const char *find_helper(struct arena *arena)
 /* Returns 0 or an errno. A POST is not to be cut short by Ctrl-C, nor to hold open a pipe that someone waits on. */
 static int spawn(const char *path, int channel, bool apart, pid_t *pid)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none;
-
-    sigemptyset(&none);
-    if (posix_spawn_file_actions_init(&actions) != 0 || posix_spawnattr_init(&attributes) != 0 ||
-        posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO) != 0 ||
-        posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO) != 0 ||
-        (apart && posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0) != 0))
-        arena_out_of_memory();
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes,
-                             apart ? POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSIGMASK);
-
-    int error = posix_spawn(pid, path, &actions, &attributes, (char *[]){(char *)path, NULL}, process_environment());
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
+    struct spawn helper = {
+        WORDS(path),
+        .mask = SPAWN_MASK_NONE,
+        .own_group = apart,
+        .files = {{STDIN_FILENO, .from = channel}, {STDOUT_FILENO, .from = channel}},
+    };
+    if (apart)
+        helper.files[2] = (struct spawn_file){STDERR_FILENO, .path = "/dev/null", O_WRONLY};
+    return spawn_start(&helper, pid);
 }
 
 /* Returns 0 or an errno. */
@@ -73,8 +65,7 @@ static void end_helper(const struct http_exchange *exchange)
     if (waitpid(exchange->helper, NULL, WNOHANG) != 0)
         return;
     kill(exchange->helper, SIGKILL);
-    while (waitpid(exchange->helper, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    spawn_wait(exchange->helper, NULL);
 }
 
 static void end_with(struct http_exchange *exchange, struct http_response response)

@@ -2,14 +2,14 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/words.h"
 #include "network/connections.h"
 #include "policy/programs.h"
 #include "system/console.h"
-#include "system/process.h"
+#include "system/spawning.h"
 
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -263,24 +263,15 @@ void warden_follow_rules(struct warden *warden)
 static int spawn(struct warden *warden, int channel, int sandbox)
 {
     AUTO_FD int spare = fcntl(sandbox, F_DUPFD_CLOEXEC, PROXY_SANDBOX_FD + 1);
-    const char *const argv[] = {warden->program, PROXY_SERVE_OPTION, NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t all;
-
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, channel, PROXY_CHANNEL_FD);
-    posix_spawn_file_actions_adddup2(&actions, spare, PROXY_SANDBOX_FD);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDOUT_FILENO);
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    int error = posix_spawn(&warden->proxy, argv[0], &actions, &attributes, (char *const *)argv, process_environment());
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
+    const struct spawn proxy = {
+        WORDS(warden->program, PROXY_SERVE_OPTION),
+        .mask = SPAWN_MASK_ALL,
+        .files = {{PROXY_CHANNEL_FD, .from = channel},
+                  {PROXY_SANDBOX_FD, .from = spare},
+                  {STDIN_FILENO, .path = "/dev/null", O_RDWR},
+                  {STDOUT_FILENO, .from = STDIN_FILENO}},
+    };
+    return spare < 0 ? errno : spawn_start(&proxy, &warden->proxy);
 }
 
 /* Returns an errno value. */

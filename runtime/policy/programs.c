@@ -6,10 +6,10 @@
 #include "base/paths.h"
 #include "system/console.h"
 #include "system/process.h"
+#include "system/spawning.h"
 
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -27,27 +27,17 @@ const char *program_beside(struct arena *arena, const char *name)
     return NULL;
 }
 
-/* Returns an errno value, as posix_spawn does. */
+/* Returns 0 or an errno value. */
 static int spawn(const struct program_run *run, int output, pid_t *child)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, run->capture ? output : STDERR_FILENO, STDOUT_FILENO);
+    struct spawn program = {
+        run->argv,
+        .mask = SPAWN_MASK_NONE,
+        .files = {{STDOUT_FILENO, .from = run->capture ? output : STDERR_FILENO}},
+    };
     if (run->quiet)
-        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-
-    char *const *argv = (char *const *)run->argv;
-    int error = posix_spawn(child, argv[0], &actions, &attributes, argv, process_environment());
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
+        program.files[1] = (struct spawn_file){STDERR_FILENO, .path = "/dev/null", O_WRONLY};
+    return spawn_start(&program, child);
 }
 
 bool program_run(struct arena *arena, struct program_run *run)
@@ -70,11 +60,9 @@ bool program_run(struct arena *arena, struct program_run *run)
     run->output = file_read_fd(arena, reader, SIZE_MAX, &size);
 
     int status;
-    while (waitpid(child, &status, 0) < 0) {
-        if (errno != EINTR) {
-            console_error("cannot wait for %s: %s", shown, strerror(errno));
-            return false;
-        }
+    if (!spawn_wait(child, &status)) {
+        console_error("cannot wait for %s: %s", shown, strerror(errno));
+        return false;
     }
     if (WIFSIGNALED(status))
         console_error("%s was stopped: %s", shown, strsignal(WTERMSIG(status)));

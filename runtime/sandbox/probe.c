@@ -2,11 +2,10 @@
 
 #include "base/cleanup.h"
 #include "system/process.h"
+#include "system/spawning.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
 
 enum { LONGEST_COMPLAINT = 4096 };
 
@@ -23,27 +22,26 @@ const char *probe_read_complaint(struct arena *arena, int fd)
 
 const char *probe_command(struct arena *arena, const char *const *argv)
 {
-    int ends[2], status = -1;
+    int ends[2], status;
     if (!process_pipe(ends))
         return strerror(errno);
     AUTO_FD int reader = ends[0];
 
-    posix_spawn_file_actions_t actions;
+    const struct spawn spawn = {
+        argv,
+        .environment = (const char *const[]){NULL},
+        .files = {{STDIN_FILENO, .path = "/dev/null", O_RDONLY},
+                  {STDOUT_FILENO, .path = "/dev/null", O_WRONLY},
+                  {STDERR_FILENO, .from = ends[1]}},
+    };
     pid_t child;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-    int error = posix_spawn(&child, argv[0], &actions, NULL, (char *const *)argv, (char *const[]){NULL});
-    posix_spawn_file_actions_destroy(&actions);
+    int error = spawn_start(&spawn, &child);
     close(ends[1]);
     if (error)
         return arena_printf(arena, "%s: %s", argv[0], strerror(error));
 
     const char *complaint = probe_read_complaint(arena, reader);
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    if (status == 0)
+    if (spawn_wait(child, &status) && status == 0)
         return NULL;
     return complaint ? complaint : arena_printf(arena, "%s failed without saying why", argv[0]);
 }

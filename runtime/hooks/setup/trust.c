@@ -3,19 +3,18 @@
 #include "base/cleanup.h"
 #include "base/display.h"
 #include "base/values.h"
+#include "base/words.h"
 #include "hooks/event.h"
 #include "hooks/setup/setup.h"
-#include "system/process.h"
+#include "system/spawning.h"
 #include "system/stamp.h"
 
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 
 enum { PATIENCE_SECONDS = 30 };
 
@@ -36,16 +35,13 @@ static bool start(struct app_server *server, const char *program)
     AUTO_FD int theirs = ends[1];
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addclose(&actions, ends[0]);
-    posix_spawn_file_actions_adddup2(&actions, theirs, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, theirs, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    const char *const argv[] = {program, "app-server", NULL};
-    int error = posix_spawn(&server->pid, program, &actions, NULL, (char *const *)argv, process_environment());
-    posix_spawn_file_actions_destroy(&actions);
-    if (error) {
+    const struct spawn spawn = {
+        WORDS(program, "app-server"),
+        .files = {{STDIN_FILENO, .from = theirs},
+                  {STDOUT_FILENO, .from = theirs},
+                  {STDERR_FILENO, .path = "/dev/null", O_WRONLY}},
+    };
+    if (fcntl(ends[0], F_SETFD, FD_CLOEXEC) != 0 || spawn_start(&spawn, &server->pid) != 0) {
         close(ends[0]);
         return false;
     }
@@ -59,7 +55,7 @@ static void stop(const struct app_server *server)
 {
     fclose(server->replies);
     kill(server->pid, SIGTERM);
-    waitpid(server->pid, NULL, 0);
+    spawn_wait(server->pid, NULL);
 }
 
 /* Takes over the message. */

@@ -4,14 +4,13 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
+#include "system/spawning.h"
 
 #include <fcntl.h>
 #include <glob.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 
 #define RECORD_KIND "marks-v1" /* names that each end in NUL */
 
@@ -92,22 +91,18 @@ static bool run_git(const struct repository *repository, const char *command, co
                                  arena_printf(arena, "GIT_WORK_TREE=%s", repository->decoy),
                                  arena_printf(arena, "GIT_INDEX_FILE=%s", repository->index), "GIT_CONFIG_NOSYSTEM=1",
                                  NULL};
-    posix_spawn_file_actions_t actions;
+    const struct spawn spawn = {
+        argv,
+        environment,
+        .files = {{STDIN_FILENO, .path = path_child(arena, repository->decoy, "in"), O_RDONLY | O_CREAT},
+                  {STDOUT_FILENO, .path = path_child(arena, repository->decoy, "out"), O_WRONLY | O_CREAT | O_TRUNC},
+                  {STDERR_FILENO, .path = path_child(arena, repository->decoy, "errors"),
+                   O_WRONLY | O_CREAT | O_TRUNC}},
+    };
     pid_t child;
-    int status = -1;
+    int status;
 
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, path_child(arena, repository->decoy, "in"),
-                                     O_RDONLY | O_CREAT, 0600);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, path_child(arena, repository->decoy, "out"),
-                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, path_child(arena, repository->decoy, "errors"),
-                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    if (git && posix_spawn(&child, git, &actions, NULL, (char *const *)argv, (char *const *)environment) == 0)
-        while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-            continue;
-    posix_spawn_file_actions_destroy(&actions);
-    return status == 0;
+    return git && spawn_start(&spawn, &child) == 0 && spawn_wait(child, &status) && status == 0;
 }
 
 static const char *complaint(const struct repository *repository)
