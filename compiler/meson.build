@@ -1,5 +1,10 @@
 compiler_include = include_directories('.')
 
+dictionary = declare_dependency(
+  link_with: static_library('dictionary', 'dictionary.c', 'names.c', dependencies: [base, engine, sodium]),
+  dependencies: [base, sodium],
+)
+
 subdir('emit')
 subdir('report')
 subdir('analysis')
@@ -16,7 +21,6 @@ compiler_lib = static_library(
     'load/lock.c',
     'load/remote.c',
     'merge.c',
-    'names.c',
     'parse/conditions.c',
     'parse/hosts.c',
     'parse/parse.c',

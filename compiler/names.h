@@ -1,13 +1,13 @@
-/* A hash table from names to pointers, in an arena. */
+/* A dictionary whose values are pointers. */
 #ifndef COMPILER_NAMES_H
 #define COMPILER_NAMES_H
 
-#include "base/arena.h"
+#include "dictionary.h"
 
 /* Starts zeroed. It borrows the names. */
 struct names {
-    struct name_slot *slots;
-    size_t count, capacity;
+    struct dictionary numbers; /* from 1 */
+    LIST(const void *) values;
 };
 
 /* NULL if the name is absent. */

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_AUTOMATON_H
 #define ANALYSIS_AUTOMATON_H
 
-#include "emit/dictionary.h"
+#include "dictionary.h"
 
 #include <polrt_blob.h>
 

@@ -3,7 +3,6 @@ emit_lib = static_library(
   'emit',
   files(
     'conditions.c',
-    'dictionary.c',
     'emit.c',
     'indexes.c',
     'patterns.c',
@@ -15,6 +14,6 @@ emit_lib = static_library(
     'triggers.c',
   ),
   include_directories: include_directories('..'),
-  dependencies: [base, engine],
+  dependencies: [dictionary, engine],
 )
-emit = declare_dependency(link_with: emit_lib, dependencies: [base, engine])
+emit = declare_dependency(link_with: emit_lib, dependencies: [dictionary, engine])

@@ -2,7 +2,7 @@
 #ifndef EMIT_TABLES_H
 #define EMIT_TABLES_H
 
-#include "emit/dictionary.h"
+#include "dictionary.h"
 #include "model.h"
 
 #include <pcre2.h>

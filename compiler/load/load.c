@@ -213,7 +213,7 @@ static bool follow_include(struct walk *walk, const struct visit *includer, stru
     /* A file applies once, where it is first included. A second time would undo what was changed in between. */
     if (names_put(loader->arena, &walk->visited, visit.identity, visit.identity))
         return true;
-    if (walk->visited.count > MAX_FILES) {
+    if (walk->visited.values.count > MAX_FILES) {
         diag_error(loader->diag, include.span, "more includes than the limit of %d", MAX_FILES);
         return false;
     }
@@ -240,7 +240,7 @@ static void add_file(struct walk *walk, const struct visit *visit, const struct 
     if (visit->remote)
         load_check_remote_includes(loader->diag, file);
     for (size_t i = 0; i < file->includes.count; i++) {
-        if (walk->visited.count > MAX_FILES || walk->total_bytes > MAX_TOTAL_BYTES ||
+        if (walk->visited.values.count > MAX_FILES || walk->total_bytes > MAX_TOTAL_BYTES ||
             !follow_include(walk, visit, file->includes.items[i]))
             loader->incomplete = true;
     }

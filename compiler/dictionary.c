@@ -1,15 +1,26 @@
-#include "emit/dictionary.h"
 
-#include <polrt_blob.h>
+#include "dictionary.h"
+
+#include <sodium.h>
 
 struct dictionary_slot {
     struct text key;
     uint32_t hash, value;
 };
 
+/* The secret is random so that no policy can be written to make its keys collide. Nothing depends on the slots' order.
+ */
 static uint32_t hash_of(struct text key)
 {
-    return (uint32_t)(blob_checksum(key.at, key.length) >> 32);
+    static unsigned char secret[crypto_shorthash_KEYBYTES];
+    static bool chosen;
+    if (!chosen) {
+        randombytes_buf(secret, sizeof secret);
+        chosen = true;
+    }
+    uint64_t hash = 0;
+    crypto_shorthash((unsigned char *)&hash, (const unsigned char *)key.at, key.length, secret);
+    return (uint32_t)hash;
 }
 
 static struct dictionary_slot *find_slot(const struct dictionary *dictionary, struct text key, uint32_t hash)
@@ -25,7 +36,7 @@ static void grow(struct arena *arena, struct dictionary *dictionary)
 {
     struct dictionary old = *dictionary;
 
-    dictionary->capacity = old.capacity ? old.capacity * 2 : 256;
+    dictionary->capacity = old.capacity ? old.capacity * 2 : 8;
     dictionary->slots = ARENA_NEW(arena, struct dictionary_slot, dictionary->capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key.at)

@@ -1,6 +1,6 @@
 /* A map from text to a number. */
-#ifndef EMIT_DICTIONARY_H
-#define EMIT_DICTIONARY_H
+#ifndef COMPILER_DICTIONARY_H
+#define COMPILER_DICTIONARY_H
 
 #include "base/arena.h"
 #include "engine/text.h"
