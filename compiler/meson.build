@@ -5,43 +5,19 @@ dictionary = declare_dependency(
   dependencies: [base, sodium],
 )
 
+# The stages of a compilation.
+subdir('load')
+subdir('parse')
 subdir('emit')
-subdir('report')
-subdir('analysis')
 
-compiler_needs = [analysis, engine, http, idn, sodium, values, dependency('iconv'), dependency('yaml-0.1')]
+compiler_needs = [emit, engine, http, idn, sodium, values, dependency('iconv'), dependency('yaml-0.1')]
 compiler_lib = static_library(
   'compiler',
-  files(
-    'compile.c',
-    'diag.c',
-    'load/builtin.c',
-    'load/inputs.c',
-    'load/load.c',
-    'load/lock.c',
-    'load/remote.c',
-    'merge.c',
-    'parse/conditions.c',
-    'parse/hosts.c',
-    'parse/parse.c',
-    'parse/read.c',
-    'parse/rules.c',
-    'parse/source.c',
-    'parse/tests.c',
-    'parse/times.c',
-    'parse/tree.c',
-    'parse/walls.c',
-    'parse/when.c',
-    'proposal.c',
-    'suggest.c',
-    'update/changes.c',
-    'update/commit.c',
-    'update/edit.c',
-    'update/meaning.c',
-    'update/review.c',
-  ),
+  files('compile.c', 'diag.c', 'merge.c', 'suggest.c'),
+  load_sources,
+  parse_sources,
   builtin_table,
-  dependencies: [compiler_needs, emit],
+  dependencies: compiler_needs,
 )
 compiler = declare_dependency(
   link_with: compiler_lib,
@@ -49,24 +25,11 @@ compiler = declare_dependency(
   dependencies: compiler_needs,
 )
 
+# What is done with its result.
+subdir('report')
+subdir('analysis')
 subdir('check')
+subdir('diff')
 subdir('replay')
-
-programs += {
-  'polc': {
-    'sources': files(
-      'cli/check.c',
-      'cli/diff.c',
-      'cli/init.c',
-      'cli/list.c',
-      'cli/main.c',
-      'cli/output.c',
-      'cli/replay.c',
-      'cli/reports.c',
-      'cli/shared.c',
-      'cli/test.c',
-      'cli/update.c',
-    ),
-    'dependencies': [check, compiler, replay, report],
-  },
-}
+subdir('update')
+subdir('cli')

@@ -1,4 +1,4 @@
-# What can be proved about a compiled policy, or about two. It reads only blobs.
+# What can be proved about compiled policies, for --check and --diff. It reads only blobs.
 analysis_lib = static_library(
   'analysis',
   files(
@@ -8,12 +8,6 @@ analysis_lib = static_library(
     'condition_samples.c',
     'conditions.c',
     'cover.c',
-    'diff.c',
-    'diff_network.c',
-    'diff_report.c',
-    'diff_rules.c',
-    'diff_settings.c',
-    'diff_walls.c',
     'dominance.c',
     'glob_automaton.c',
     'languages.c',

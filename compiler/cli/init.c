@@ -6,8 +6,8 @@
 #include "base/files.h"
 #include "base/places.h"
 #include "base/tidy.h"
+#include "cli/proposal.h"
 #include "parse/read.h"
-#include "proposal.h"
 
 #include <fcntl.h>
 #include <string.h>

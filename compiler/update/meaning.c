@@ -1,10 +1,10 @@
 #include "update/meaning.h"
 
-#include "analysis/diff.h"
 #include "base/cleanup.h"
 #include "base/display.h"
 #include "base/places.h"
 #include "compile.h"
+#include "diff/diff.h"
 
 #define EMPTY_POLICY "# nothing\n"
 

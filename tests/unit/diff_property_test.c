@@ -1,9 +1,9 @@
 /* A diff against brute force. Small random policies get one random edit. If the diff finds no loosening, no short call
  * may show one, and every witness must be true. DIFF_SEEDS tries more policies than the usual number. */
 #include "../small_policies.h"
-#include "analysis/diff.h"
 #include "base/cleanup.h"
 #include "compile.h"
+#include "diff/diff.h"
 #include "unit.h"
 
 #include <stdlib.h>

@@ -4,10 +4,10 @@ sanitized = declare_dependency(compile_args: get_option('b_sanitize') == 'none' 
 unit_tests = {
   'audit': [audit],
   'audit_redact': [audit],
-  'automaton': [compiler],
+  'automaton': [analysis, compiler],
   'base': [base],
   'check_property': [check, small_policies],
-  'diff_property': [small_policies],
+  'diff_property': [diff, small_policies],
   'engine': [compiler, dependency('threads'), sanitized],
   'matcher_property': [oracle],
   'policy': [compiler],

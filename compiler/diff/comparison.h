@@ -1,10 +1,10 @@
 /* The parts of a diff. Each looks one way: for what `after` lets through that `before` does not. Private to this
  * folder. */
-#ifndef ANALYSIS_COMPARISON_H
-#define ANALYSIS_COMPARISON_H
+#ifndef DIFF_COMPARISON_H
+#define DIFF_COMPARISON_H
 
-#include "analysis/diff.h"
 #include "analysis/study.h"
+#include "diff/diff.h"
 
 #define SANDBOX_KEYS (POLRT_HAS_BIN | POLRT_HAS_PROJECT | POLRT_HAS_EXPOSE | POLRT_HAS_NETWORK)
 

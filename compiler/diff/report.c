@@ -1,7 +1,7 @@
 /* A diff for a terminal, for a comment on a pull request, and as JSON. */
-#include "analysis/diff.h"
 #include "base/display.h"
 #include "base/values.h"
+#include "diff/diff.h"
 
 #define MOST_FOR_ONE_RULE 5U
 #define MOST_IN_A_COMMENT 60U /* of each kind: GitHub takes no more than 65,536 characters */

@@ -1,6 +1,6 @@
 /* A first policy for a project, from what is in it. */
-#ifndef COMPILER_PROPOSAL_H
-#define COMPILER_PROPOSAL_H
+#ifndef CLI_PROPOSAL_H
+#define CLI_PROPOSAL_H
 
 #include "base/arena.h"
 

@@ -1,5 +1,5 @@
-#include "analysis/comparison.h"
 #include "analysis/quest.h"
+#include "diff/comparison.h"
 
 void comparison_add(struct comparison *comparison, struct change change)
 {

@@ -1,5 +1,5 @@
 /* Comparing what no verdict shows: where calls are sent, and how an ask, a webhook or a once is carried out. */
-#include "analysis/comparison.h"
+#include "diff/comparison.h"
 
 /* The rest of such a URL is often a secret, and a diff is often published. */
 static const char *origin_of(struct arena *arena, const char *url)

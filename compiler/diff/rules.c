@@ -6,9 +6,9 @@
  *   - a clause of `after` that is milder than the default of `before` takes nothing from that default;
  *   - the default is no milder, or is never reached.
  * For each that is not proved a witness is sought, and without one it is undecided. */
-#include "analysis/comparison.h"
 #include "analysis/proof.h"
 #include "analysis/quest.h"
+#include "diff/comparison.h"
 
 #define MOST_QUESTS 3U  /* thorough ones for one clause, over all callers */
 #define MOST_GRANTS 16U /* that a clause is tried together with */

@@ -3,11 +3,11 @@
  * A name is loosened if the entry that decides it was stricter than the one that does now. So each such pair of entries
  * is searched for a name that both decide. The engine says who decides each name that is found, and whoever that is
  * instead is then kept out of the search. */
-#include "analysis/comparison.h"
+#include "engine/walls.h"
 #include "base/paths.h"
 #include "base/places.h"
+#include "diff/comparison.h"
 #include "engine/match/glob.h"
-#include "engine/walls.h"
 
 enum { OPEN, READ_ONLY, CLOSED };
 

@@ -1,4 +1,4 @@
-#include "proposal.h"
+#include "cli/proposal.h"
 
 #include "base/cleanup.h"
 #include "base/display.h"

@@ -1,6 +1,6 @@
 /* Comparing `network`. The entries cut hosts and ports into finitely many classes, and one of each is tried. */
-#include "analysis/comparison.h"
 #include "analysis/quest.h"
+#include "diff/comparison.h"
 #include "engine/network/host.h"
 #include "engine/walls.h"
 

@@ -1,6 +1,6 @@
 /* What one policy lets through that another does not. docs/diff.md says what is proved. */
-#ifndef ANALYSIS_DIFF_H
-#define ANALYSIS_DIFF_H
+#ifndef DIFF_DIFF_H
+#define DIFF_DIFF_H
 
 #include "analysis/analysis.h"
 

@@ -1,0 +1,17 @@
+# main, and the modes.
+polc_sources = files(
+  'check.c',
+  'diff.c',
+  'init.c',
+  'list.c',
+  'main.c',
+  'output.c',
+  'proposal.c',
+  'replay.c',
+  'reports.c',
+  'shared.c',
+  'test.c',
+  'update.c',
+)
+
+programs += {'polc': {'sources': polc_sources, 'dependencies': [check, compiler, diff, replay, report, update]}}

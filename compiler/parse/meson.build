@@ -1,0 +1,14 @@
+# From the text of one file to its part of the model.
+parse_sources = files(
+  'conditions.c',
+  'hosts.c',
+  'parse.c',
+  'read.c',
+  'rules.c',
+  'source.c',
+  'tests.c',
+  'times.c',
+  'tree.c',
+  'walls.c',
+  'when.c',
+)
