@@ -10,7 +10,7 @@ enum { MOST_CALLERS = 16 };
 
 /* ---- Findings ---- */
 
-bool checker_covers(const struct checker *checker, const char *file)
+static bool checker_covers(const struct checker *checker, const char *file)
 {
     return builtin_is_named(checker->root->name) ||
            !(builtin_is_named(file) || text_starts(text_of(file), TEXT("https://")));

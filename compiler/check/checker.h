@@ -38,9 +38,6 @@ struct finding finding_about(struct checker *checker, enum finding_kind kind, ui
 /* Judges the example, and keeps the finding unless it is silenced, in another's file, or one too many for its place. */
 void checker_report(struct checker *checker, struct finding finding);
 
-/* Whether findings in the file of this name are wanted. */
-bool checker_covers(const struct checker *checker, const char *file);
-
 /* Whether the rule is enabled, in such a file, and not yet known to be dead. */
 bool checker_minds(const struct checker *checker, uint32_t number);
 
