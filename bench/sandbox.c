@@ -3,8 +3,9 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
-#include "sandbox/paths.h"
+#include "base/words.h"
 #include "sandbox/probe.h"
+#include "system/paths.h"
 
 #include <fcntl.h>
 #include <jansson.h>

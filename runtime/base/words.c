@@ -1,5 +1,9 @@
 #include "base/words.h"
 
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+
 void words_add(struct arena *arena, struct words *words, ...)
 {
     va_list args;
@@ -33,5 +37,18 @@ bool words_have(const struct words *words, const char *word)
     for (size_t i = 0; i < words->count; i++)
         if (strcmp(words->items[i], word) == 0)
             return true;
+    return false;
+}
+
+bool name_fits(const char *name, const char *patterns)
+{
+    while (*patterns) {
+        char pattern[NAME_MAX];
+        size_t length = strcspn(patterns, " ");
+        snprintf(pattern, sizeof pattern, "%.*s", (int)length, patterns);
+        if (fnmatch(pattern, name, 0) == 0)
+            return true;
+        patterns += length + (patterns[length] == ' ');
+    }
     return false;
 }

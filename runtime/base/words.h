@@ -38,4 +38,7 @@ void words_add_all(struct arena *arena, struct words *words, const char *const *
 const char *words_join(struct arena *arena, const struct words *words, const char *after_each);
 bool words_have(const struct words *words, const char *word);
 
+/* Whether `name` fits one of the space-separated shell patterns. */
+bool name_fits(const char *name, const char *patterns);
+
 #endif

@@ -7,8 +7,8 @@
 #include "base/display.h"
 #include "base/places.h"
 #include "hooks/setup/setup.h"
-#include "sandbox/paths.h"
 #include "sandbox/probe.h"
+#include "system/paths.h"
 #include "system/process.h"
 
 #include <getopt.h>

@@ -8,7 +8,6 @@
 #include "hooks/calls.h"
 #include "hooks/hook.h"
 #include "hooks/judge.h"
-#include "sandbox/paths.h"
 #include "supervisor/approvals.h"
 #include "system/process.h"
 

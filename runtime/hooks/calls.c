@@ -3,8 +3,9 @@
 #include "base/cleanup.h"
 #include "base/percent.h"
 #include "base/tidy.h"
+#include "base/words.h"
 #include "network/idn.h"
-#include "sandbox/paths.h"
+#include "system/paths.h"
 
 #include <ctype.h>
 #include <limits.h>

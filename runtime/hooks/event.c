@@ -2,9 +2,9 @@
 
 #include "base/display.h"
 #include "base/values.h"
+#include "base/words.h"
 #include "hooks/mcp.h"
 #include "hooks/parts.h"
-#include "sandbox/paths.h"
 
 #include <string.h>
 #include <strings.h>

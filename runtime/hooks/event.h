@@ -2,7 +2,6 @@
 #ifndef HOOKS_EVENT_H
 #define HOOKS_EVENT_H
 
-#include "cli/eval_input.h"
 #include "hooks/agent.h"
 
 #include <polrt.h>

@@ -1,6 +1,6 @@
 #include "hooks/mcp.h"
 
-#include "sandbox/paths.h"
+#include "base/words.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 # Agents' own hooks: reading their events, judging them, and putting the hook in their settings.
-hooks_needs = [eval_input, idn, sandbox, supervisor]
+hooks_needs = [idn, sandbox, supervisor]
 hooks_lib = static_library(
   'hooks',
   files(

@@ -1,7 +1,7 @@
 #include "hooks/parts.h"
 
 #include "base/display.h"
-#include "sandbox/paths.h"
+#include "base/words.h"
 
 #include <stdio.h>
 #include <string.h>

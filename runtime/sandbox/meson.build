@@ -5,7 +5,6 @@ sandbox_sources = files(
   'host/marks.c',
   'host/scratch.c',
   'notices.c',
-  'paths.c',
   'plan/admit.c',
   'plan/agent.c',
   'plan/areas.c',

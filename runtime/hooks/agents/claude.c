@@ -1,6 +1,6 @@
 /* Claude Code. */
+#include "base/words.h"
 #include "hooks/event.h"
-#include "sandbox/paths.h"
 
 #include <string.h>
 

@@ -2,9 +2,10 @@
 #ifndef HOOKS_SETUP_SETUP_H
 #define HOOKS_SETUP_SETUP_H
 
+#include "base/words.h"
 #include "hooks/agent.h"
-#include "sandbox/paths.h"
 #include "sandbox/probe.h"
+#include "system/paths.h"
 
 /* One agent's folder: the user's, or a project's. */
 struct setup_site {

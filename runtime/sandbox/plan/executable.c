@@ -2,7 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
-#include "sandbox/paths.h"
+#include "system/paths.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -3,8 +3,9 @@
 #ifndef SANDBOX_PLAN_H
 #define SANDBOX_PLAN_H
 
+#include "base/words.h"
 #include "sandbox/notices.h"
-#include "sandbox/paths.h"
+#include "system/paths.h"
 
 /* From the strictest. */
 enum access {

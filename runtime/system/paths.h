@@ -1,15 +1,11 @@
 /* Absolute paths without a final slash, and what they lead to on this machine. */
-#ifndef SANDBOX_PATHS_H
-#define SANDBOX_PATHS_H
+#ifndef SYSTEM_PATHS_H
+#define SYSTEM_PATHS_H
 
 #include "base/paths.h"
-#include "base/words.h"
 
 #include <stdbool.h>
 #include <sys/stat.h>
-
-/* Whether `name` fits one of the space-separated shell patterns. */
-bool name_fits(const char *name, const char *patterns);
 
 /* Orders paths so that all that is below a folder comes straight after it. */
 int path_order(const char *a, const char *b);

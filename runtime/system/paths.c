@@ -1,29 +1,15 @@
-#include "sandbox/paths.h"
+#include "system/paths.h"
 
 #include "base/cleanup.h"
 #include "base/files.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { MOST_LINKS = 40 /* as in the kernel */, SMALL_FILE = 64 * 1024 };
-
-bool name_fits(const char *name, const char *patterns)
-{
-    while (*patterns) {
-        char pattern[NAME_MAX];
-        size_t length = strcspn(patterns, " ");
-        snprintf(pattern, sizeof pattern, "%.*s", (int)length, patterns);
-        if (fnmatch(pattern, name, 0) == 0)
-            return true;
-        patterns += length + (patterns[length] == ' ');
-    }
-    return false;
-}
 
 static int rank(char c)
 {
