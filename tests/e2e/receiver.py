@@ -7,6 +7,7 @@ import socket
 import threading
 
 import pytest
+from judging import command_rule
 from wrapping import wait_for
 
 ALLOW, DENY = {"decision": "allow"}, {"decision": "deny", "reason": "Not on a Friday"}
@@ -87,18 +88,5 @@ def dead_url():
         yield f"http://127.0.0.1:{held.getsockname()[1]}/hook"
 
 
-def rule(action, *commands, **keys):
-    return {"action": action, **({"when": {"command_matches": list(commands)}} if commands else {}), **keys}
-
-
 def webhook(url, *commands, **keys):
-    return rule("webhook", *commands, webhook={"url": url, **keys})
-
-
-def policy_of(*policies, **keys):
-    """Each argument is the rule, or the list of rules, of one policy."""
-    named = [
-        {"name": f"p{number}", "rules": rules if isinstance(rules, list) else [rules]}
-        for number, rules in enumerate(policies)
-    ]
-    return {"default_action": "allow", "policies": named, **keys}
+    return command_rule("webhook", *commands, webhook={"url": url, **keys})

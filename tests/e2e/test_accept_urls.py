@@ -5,7 +5,8 @@ import shutil
 
 import pexpect
 import pytest
-from receiver import policy_of, receiver, rule, webhook
+from judging import command_rule, policies_of
+from receiver import receiver, webhook
 from wrapping import pending, require, wait_for, wrapped
 
 BOTH_KEYS = pytest.mark.parametrize("key", ["webhook", "notify"])
@@ -14,8 +15,8 @@ BOTH_KEYS = pytest.mark.parametrize("key", ["webhook", "notify"])
 def sending(key, url):
     """A policy that sends to `url` for each echo, and lets it run."""
     if key == "webhook":
-        return policy_of(webhook(url, "echo *", fail_open=True))
-    return policy_of(rule("watch", "echo *"), notify={"url": url, "on": ["watch"]})
+        return policies_of(webhook(url, "echo *", fail_open=True))
+    return policies_of(command_rule("watch", "echo *"), notify={"url": url, "on": ["watch"]})
 
 
 @BOTH_KEYS
@@ -82,7 +83,7 @@ def test_what_sends_nothing_needs_no_acceptance(world, receiver):
 
 @BOTH_KEYS
 def test_a_reload_brings_no_url_in(world, receiver, key):
-    world.policy(policy_of(rule("deny", "wipe *")))
+    world.policy(policies_of(command_rule("deny", "wipe *")))
     with wrapped(world) as wrap:
         world.policy(sending(key, receiver.url()))
         world.polrt("approve", wait_for(lambda: pending(world))[0]["id"], status=0)

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 from faults import sweep  # noqa: F401
-from walls import LINUX_ONLY, SECRET, Box, eventually, tree
+from walls import LINUX_ONLY, SECRET, Box, tree
+from wrapping import wait_for
 
 pytestmark = LINUX_ONLY
 
@@ -78,7 +79,7 @@ def test_launching_and_recording(world, sweep, walls):
             assert world.polrt("audit", "verify", "--audit-dir", log).returncode == 0, "the log is damaged"
         assert not work.ran or "work now" in "".join(path.read_text() for path in log.glob("*.jsonl")), "unrecorded"
         try:
-            eventually(lambda: files() == before, seconds=5)
+            wait_for(lambda: files() == before, seconds=5)
         except AssertionError:
             left = set(files()) - set(before)
             before[:] = files()

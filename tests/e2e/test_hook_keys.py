@@ -5,7 +5,8 @@ import json
 
 import pytest
 from hooking import Running, call, decide, each_agent, event, hook, patch
-from receiver import ALLOW, DENY, dead_url, policy_of, receiver, rule, webhook
+from judging import command_rule, policies_of
+from receiver import ALLOW, DENY, dead_url, receiver, webhook
 from test_hook_wrap import run_hook
 from wrapping import records, require, wrapped
 
@@ -21,7 +22,7 @@ def for_tools(tools, *rules):
 
 @each_agent
 def test_a_webhook_decides(world, receiver, agent):
-    accepted(world, policy_of(webhook(receiver.url(), "deploy *")))
+    accepted(world, policies_of(webhook(receiver.url(), "deploy *")))
     assert decide(world, agent, "exec", "deploy a") == "allow"
     receiver.replies["/hook"] = DENY
     refused = hook(world, agent, call(world, agent, "exec", "deploy b"))
@@ -35,13 +36,13 @@ def test_a_webhook_decides(world, receiver, agent):
 def test_a_failure_follows_fail_open(world, receiver, dead_url, failure, fail_open):
     receiver.replies.update({"/wrong": b"<html>", "/moved": (302, ALLOW)})
     url = dead_url if failure == "/down" else receiver.url(failure)
-    accepted(world, policy_of(webhook(url, timeout="200ms" if failure == "/slow" else "30s", fail_open=fail_open)))
+    accepted(world, policies_of(webhook(url, timeout="200ms" if failure == "/slow" else "30s", fail_open=fail_open)))
     assert decide(world, "claude", "exec", "ls") == ("allow" if fail_open else "deny")
     assert "/elsewhere" not in receiver.paths
 
 
 def test_an_unaccepted_url_is_not_contacted(world, receiver):
-    world.policy(policy_of(webhook(receiver.url(), fail_open=True), notify={"url": receiver.url("/chat")}))
+    world.policy(policies_of(webhook(receiver.url(), fail_open=True), notify={"url": receiver.url("/chat")}))
     refused = hook(world, "claude", call(world, "claude", "exec", "ls"))
     assert refused.decision == "deny" and "polrt accept" in refused.reason
     world.polrt("accept", "--yes", status=0)
@@ -58,12 +59,12 @@ def test_each_file_of_a_patch_is_asked_about_once(world, receiver):
 
 
 def test_an_ask_beside_a_webhook_goes_on_to_the_prompt(world, receiver):
-    accepted(world, policy_of(webhook(receiver.url(), "echo *"), rule("ask", "deploy *")))
+    accepted(world, policies_of(webhook(receiver.url(), "echo *"), command_rule("ask", "deploy *")))
     assert decide(world, "claude", "exec", "echo a; deploy b") == "ask" and len(receiver.requests) == 1
 
 
 def test_a_hook_that_is_stopped_does_not_fail_open(world, receiver):
-    accepted(world, policy_of(webhook(receiver.url("/slow"), timeout="30s", fail_open=True)))
+    accepted(world, policies_of(webhook(receiver.url("/slow"), timeout="30s", fail_open=True)))
     running = Running(world, "claude", call(world, "claude", "exec", "ls"))
     receiver.bodies(1)
     running.process.terminate()
@@ -72,7 +73,7 @@ def test_a_hook_that_is_stopped_does_not_fail_open(world, receiver):
 
 def test_under_a_wrap_the_webhook_is_asked_once(world, receiver):
     require(world)
-    accepted(world, policy_of(webhook(receiver.url(), "ls *"), project={"hidden": [".env"]}))
+    accepted(world, policies_of(webhook(receiver.url(), "ls *"), project={"hidden": [".env"]}))
     with wrapped(world) as wrap:
         assert run_hook(world, wrap, "exec", "ls -a").decision == "allow"
         assert wrap.line("ls -a").status == 0
@@ -81,7 +82,7 @@ def test_under_a_wrap_the_webhook_is_asked_once(world, receiver):
 
 def test_a_notification_outlives_the_hook_and_has_no_contents(world, receiver):
     """A helper that held the hook's pipes would have given up by the time that they closed."""
-    accepted(world, {**for_tools("write", rule("deny")), "notify": {"url": receiver.url("/slow")}})
+    accepted(world, {**for_tools("write", command_rule("deny")), "notify": {"url": receiver.url("/slow")}})
     given = event(world, "codex", "apply_patch", {"command": patch("*** Add File: a", "+private words")})
     assert hook(world, "codex", given).decision == "deny"
     (body,) = receiver.bodies(1)
@@ -90,7 +91,7 @@ def test_a_notification_outlives_the_hook_and_has_no_contents(world, receiver):
 
 
 def test_an_ask_that_the_agent_prompts_for_is_told(world, receiver):
-    accepted(world, policy_of(rule("ask", "deploy *"), notify={"url": receiver.url()}))
+    accepted(world, policies_of(command_rule("ask", "deploy *"), notify={"url": receiver.url()}))
     assert decide(world, "claude", "exec", "deploy a") == "ask"
     assert [(body["action"], body["agent"]) for body in receiver.bodies(1)] == [("ask", "claude-code")]
 
@@ -102,7 +103,7 @@ def test_both_names_of_a_tool_share_a_count(world, tools):
 
 
 def test_hooks_and_wraps_share_a_count(world):
-    world.policy(policy_of({"action": "deny", "when": {"call_count": {"gte": 3, "window": "1h", "tool": "exec"}}}))
+    world.policy(policies_of({"action": "deny", "when": {"call_count": {"gte": 3, "window": "1h", "tool": "exec"}}}))
     assert decide(world, "claude", "exec", "true") == "allow"
     assert [world.polrt("wrap", "sh", "-c", "true").returncode for _ in range(2)] == [0, 126]
     assert decide(world, "claude", "read", "a") == "deny"

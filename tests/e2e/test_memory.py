@@ -8,11 +8,11 @@ import struct
 import time
 
 import pytest
-from receiver import policy_of, rule
+from judging import command_rule, policies_of
 from wrapping import both_channels, project_stub, records, require, wait_for, wrapped
 
 HEADER = b"polrt counts v1\n"
-ONCE = [rule("allow", "deploy *", once=True), rule("deny", "deploy *", message="No more")]
+ONCE = [command_rule("allow", "deploy *", once=True), command_rule("deny", "deploy *", message="No more")]
 
 
 def limit(gte, window="1h", **keys):
@@ -46,27 +46,27 @@ def stamps(*ages):
 
 
 def test_counts_outlast_a_run_and_an_edit(world):
-    world.policy(policy_of(limit(4)))
+    world.policy(policies_of(limit(4)))
     assert statuses(world, "true", 2) == [0, 0]
-    world.policy(policy_of(rule("deny", "wipe *"), limit(4)))
+    world.policy(policies_of(command_rule("deny", "wipe *"), limit(4)))
     assert statuses(world, "true", 2) == [0, 126]
 
 
 def test_50_at_once_lose_no_count(world):
-    world.policy(policy_of(limit(31)))
+    world.policy(policies_of(limit(31)))
     assert at_once(world, "true", 50) == [0] * 30 + [126] * 20
     assert state_file(world, "counts", "exec").stat().st_size == len(HEADER) + 50 * 8
     assert len(records(world)) == 50
 
 
 def test_only_calls_in_the_window_count(world):
-    world.policy(policy_of(limit(4)))
+    world.policy(policies_of(limit(4)))
     state_file(world, "counts", "exec").write_bytes(HEADER + stamps(3700, 3000, -60, -86400, 86400))
     assert statuses(world, "true", 2) == [0, 126]
 
 
 def test_the_file_stops_growing_and_drops_the_oldest(world):
-    world.policy(policy_of(limit(1000)))
+    world.policy(policies_of(limit(1000)))
     file = state_file(world, "counts", "exec")
     file.write_bytes(HEADER + stamps(*[10] * 500, *[7200] * 27, *[10] * 497))
     assert statuses(world, "true", 3) == [0, 0, 126]
@@ -74,20 +74,20 @@ def test_the_file_stops_growing_and_drops_the_oldest(world):
 
 
 def test_a_rule_can_count_another_tool(world):
-    world.policy(policy_of(limit(2, tool="fetch")))
+    world.policy(policies_of(limit(2, tool="fetch")))
     assert statuses(world, "true", 3) == [0] * 3
     state_file(world, "counts", "fetch").write_bytes(HEADER + stamps(1, 2))
     assert statuses(world, "true", 1) == [126]
 
 
 def test_each_policy_has_its_own_counts_and_the_floor_spans_them(world):
-    world.policy(policy_of(limit(5)), world.config / "polc/policy.yml")
-    one, two = (world.policy(policy_of(limit(4)), name) for name in ("one.yml", "two.yml"))
+    world.policy(policies_of(limit(5)), world.config / "polc/policy.yml")
+    one, two = (world.policy(policies_of(limit(4)), name) for name in ("one.yml", "two.yml"))
     assert statuses(world, "true", 2, "-p", one) + statuses(world, "true", 3, "-p", two) == [0, 0, 0, 0, 126]
 
 
 def test_a_search_of_path_counts_once(world):
-    world.policy(policy_of(limit(1)))
+    world.policy(policies_of(limit(1)))
     assert world.polrt("wrap", "env", "sh", "-c", "true").returncode == 126
     assert state_file(world, "counts", "exec").stat().st_size == len(HEADER) + 8
 
@@ -97,14 +97,14 @@ def test_version_1_of_the_counts_is_read(world, source):
     old = (source / "tests/fixtures/state-v1/counts").read_bytes()
     file = state_file(world, "counts", "exec")
     file.write_bytes(old)
-    world.policy(policy_of(limit(2, "1m")))
+    world.policy(policies_of(limit(2, "1m")))
     assert statuses(world, "true", 2) == [0, 126]
     assert file.read_bytes()[:-16] == old
 
 
 @pytest.mark.parametrize("content, cause", [(b"polrt counts v2\n", "another version"), (b"\0" * 40, "damaged")])
 def test_counts_that_cannot_be_read_deny(world, content, cause):
-    world.policy(policy_of(limit(100)))
+    world.policy(policies_of(limit(100)))
     file = state_file(world, "counts", "exec")
     file.write_bytes(content)
     result = line(world, "true")
@@ -114,7 +114,7 @@ def test_counts_that_cannot_be_read_deny(world, content, cause):
 
 @pytest.mark.parametrize("folder, rules", [("counts", [limit(100)]), ("once", ONCE)])
 def test_a_memory_that_cannot_be_written_denies(world, folder, rules):
-    world.policy(policy_of(rules))
+    world.policy(policies_of(rules))
     deploy = world.stub("deploy")
     state_file(world, folder, "").parent.chmod(0o500)
     result = line(world, "deploy now")
@@ -122,7 +122,7 @@ def test_a_memory_that_cannot_be_written_denies(world, folder, rules):
 
 
 def test_a_policy_that_needs_no_memory_for_a_call_keeps_none(world):
-    policy = policy_of(limit(1), ONCE)
+    policy = policies_of(limit(1), ONCE)
     policy["policies"][0]["match"] = {"tool": "fetch"}
     world.policy(policy)
     assert statuses(world, "true", 1) == [0]
@@ -131,7 +131,7 @@ def test_a_policy_that_needs_no_memory_for_a_call_keeps_none(world):
 
 @both_channels
 def test_once_serves_one_line_and_its_execs(world, channel):
-    policy = world.policy(policy_of(ONCE))
+    policy = world.policy(policies_of(ONCE))
     written, deploy = policy.read_bytes(), world.stub("deploy")
     with wrapped(world, *channel) as wrap:
         assert [wrap.line(text).status for text in ("echo hi", "deploy a && echo done", "deploy b")] == [0, 0, 126]
@@ -140,14 +140,14 @@ def test_once_serves_one_line_and_its_execs(world, channel):
 
 
 def test_once_goes_to_one_of_50(world):
-    world.policy(policy_of(ONCE))
+    world.policy(policies_of(ONCE))
     deploy = world.stub("deploy")
     assert at_once(world, "deploy now", 50) == [0] + [126] * 49
     assert deploy.calls == ["now"]
 
 
 def test_a_script_uses_it_up_too(world):
-    world.policy(policy_of(ONCE))
+    world.policy(policies_of(ONCE))
     deploy = world.stub("deploy")
     world.write("release.sh", "deploy a\ndeploy b\n")
     assert statuses(world, "sh release.sh", 2) == [126, 126]
@@ -155,7 +155,7 @@ def test_a_script_uses_it_up_too(world):
 
 
 def test_a_running_line_gains_nothing_by_another_s_claim(world):
-    world.policy(policy_of(ONCE))
+    world.policy(policies_of(ONCE))
     deploy = world.stub("deploy")
     world.write("later.sh", "touch started; until [ -e deploy.ran ]; do sleep 0.05; done; deploy late\n")
     with wrapped(world) as wrap:
@@ -168,39 +168,39 @@ def test_a_running_line_gains_nothing_by_another_s_claim(world):
 
 @pytest.mark.parametrize("neighbour", ["deny", "ask"])
 def test_a_line_that_does_not_run_uses_nothing_up(world, neighbour):
-    world.policy(policy_of(ONCE, rule(neighbour, "wipe *")))
+    world.policy(policies_of(ONCE, command_rule(neighbour, "wipe *")))
     world.stub("deploy")
     assert statuses(world, "deploy a; wipe b", 1, "--approval-timeout", 0) == [126]
     assert statuses(world, "deploy a", 2) == [0, 126]
 
 
 def test_it_is_used_up_behind_a_stricter_verdict(world):
-    world.policy(policy_of(ONCE, rule("watch", "deploy *")))
+    world.policy(policies_of(ONCE, command_rule("watch", "deploy *")))
     world.stub("deploy")
     assert statuses(world, "deploy a", 2) == [0, 126]
 
 
 def test_a_line_uses_each_rule_that_it_needs(world):
-    grants = [rule("allow", "echo a", once=True), rule("allow", "echo b", once=True)]
-    world.policy(policy_of(grants, default_action="deny"))
+    grants = [command_rule("allow", "echo a", once=True), command_rule("allow", "echo b", once=True)]
+    world.policy(policies_of(grants, default_action="deny"))
     assert [line(world, text).returncode for text in ("echo a; echo b", "echo a", "echo b")] == [0, 126, 126]
 
 
 def test_a_moved_rule_stays_spent_and_a_changed_or_repeated_one_is_new(world):
     world.stub("deploy")
-    world.policy(policy_of(ONCE))
+    world.policy(policies_of(ONCE))
     assert statuses(world, "deploy a", 1) == [0]
-    world.policy(policy_of([rule("deny", "wipe *"), *ONCE]))
+    world.policy(policies_of([command_rule("deny", "wipe *"), *ONCE]))
     assert statuses(world, "deploy a", 1) == [126]
-    world.policy(policy_of([ONCE[0], *ONCE]))
+    world.policy(policies_of([ONCE[0], *ONCE]))
     assert statuses(world, "deploy a", 2, "--yes") == [0, 126]
-    world.policy(policy_of([{**ONCE[0], "message": "Tuesday's release"}, ONCE[1]]))
+    world.policy(policies_of([{**ONCE[0], "message": "Tuesday's release"}, ONCE[1]]))
     assert statuses(world, "deploy a", 2, "--yes") == [0, 126]
 
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_claim_of_any_version_holds_until_it_is_deleted(world, source, version):
-    world.policy(policy_of(ONCE))
+    world.policy(policies_of(ONCE))
     world.stub("deploy")
     claim = json.loads((source / "tests/fixtures/state-v1/once").read_text())
     file = state_file(world, "once", "p0\n\n0\ndeploy *\n0")
@@ -213,7 +213,7 @@ def test_a_claim_of_any_version_holds_until_it_is_deleted(world, source, version
 
 def test_a_sandboxed_agent_cannot_reach_the_memory(world):
     require(world)
-    world.policy(policy_of(ONCE, limit(4), project={"hidden": [".env"]}, expose={"write": ["~/"]}))
+    world.policy(policies_of(ONCE, limit(4), project={"hidden": [".env"]}, expose={"write": ["~/"]}))
     project_stub(world, "deploy")
     assert statuses(world, "deploy a", 1) == [0]
     listed = line(world, f"touch ~/reached; find {world.state}/polc -type f -print -delete")
@@ -224,8 +224,8 @@ def test_a_sandboxed_agent_cannot_reach_the_memory(world):
 
 def test_a_rule_expires_while_the_agent_runs(world):
     soon = datetime.datetime.now(datetime.timezone.utc) + datetime.timedelta(seconds=2)
-    grants = [rule("allow", "echo soon", expires_at=soon.isoformat()), rule("allow", "echo late", expires_at="2999-01-01")]
-    world.policy(policy_of(grants, default_action="deny"))
+    grants = [command_rule("allow", "echo soon", expires_at=soon.isoformat()), command_rule("allow", "echo late", expires_at="2999-01-01")]
+    world.policy(policies_of(grants, default_action="deny"))
     with wrapped(world) as wrap:
         wait_for(lambda: wrap.line("echo soon").status == 126)
         assert datetime.datetime.now(datetime.timezone.utc) > soon and wrap.line("echo late").status == 0

@@ -3,15 +3,16 @@
 import json
 
 import pytest
-from receiver import DENY, dead_url, policy_of, receiver, rule, webhook
+from judging import command_rule, policies_of
+from receiver import DENY, dead_url, receiver, webhook
 from wrapping import pending, wait_for, wrapped
 
-RULES = (rule("deny", "wipe *", message="No wiping"), rule("ask", "deploy *"), rule("watch", "echo watched*"))
+RULES = (command_rule("deny", "wipe *", message="No wiping"), command_rule("ask", "deploy *"), command_rule("watch", "echo watched*"))
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
 
 def notifying(world, url, *more, **settings):
-    world.policy(policy_of(*RULES, *more, notify={"url": url, **settings}))
+    world.policy(policies_of(*RULES, *more, notify={"url": url, **settings}))
 
 
 def test_the_plain_format_and_the_default_events(world, receiver):

@@ -6,7 +6,8 @@ import socket
 
 import pytest
 from tls_server import make_certificate, serving
-from walls import LINUX_ONLY, SECRET, bwrap_backend, each_backend, eventually, install, landlock_abi, landlock_backend  # noqa: F401
+from walls import LINUX_ONLY, SECRET, bwrap_backend, each_backend, install, landlock_abi, landlock_backend  # noqa: F401
+from wrapping import wait_for
 
 pytestmark = LINUX_ONLY
 
@@ -149,7 +150,7 @@ def test_a_single_file_can_be_replaced_by_renaming(box, world, tool_file):
 def test_changes_cross_in_both_directions_during_the_run(box, world, tool_file):
     wait = "for i in $(seq 200); do grep -q outside ~/.tool.json && break; sleep 0.05; done"
     with box.paused(SAVE.format("inside", ".tool.json"), f"{wait}; cat ~/.tool.json") as run:
-        eventually(lambda: tool_file.read_text() == "inside\n")
+        wait_for(lambda: tool_file.read_text() == "inside\n", seconds=10)
         world.write(world.home / "saved", "outside\n").rename(tool_file)
     assert run.output == tool_file.read_text() == "outside\n"
 
@@ -164,7 +165,7 @@ def test_an_untouched_file_does_not_undo_a_change_outside(box, world, tool_file)
 def test_a_write_survives_polrt_being_killed(box, world, tool_file):
     with box.paused(SAVE.format("new", ".tool.json"), ":") as run:
         run.kill()
-        eventually(lambda: tool_file.read_text() == "new\n" and not box.leftovers())
+        wait_for(lambda: tool_file.read_text() == "new\n" and not box.leftovers(), seconds=10)
 
 
 def test_a_link_in_the_files_place_is_not_carried_out(box, world, tool_file):

@@ -8,7 +8,8 @@ import subprocess
 
 import pexpect
 import pytest
-from walls import LINUX_ONLY, SECRET, bwrap_backend, each_backend, eventually, landlock_abi  # noqa: F401
+from walls import LINUX_ONLY, SECRET, bwrap_backend, each_backend, landlock_abi  # noqa: F401
+from wrapping import wait_for
 
 pytestmark = LINUX_ONLY
 
@@ -100,7 +101,7 @@ def test_a_program_that_is_upgraded_during_the_run_is_reported(box, world):
     with box.paused(":", ":") as run:
         world.stub("newer").path.rename(tool)
         os.set_blocking(run.stderr.fileno(), False)
-        eventually(lambda: f"{tool} has been replaced".encode() in (run.stderr.buffer.read() or b""))
+        wait_for(lambda: f"{tool} has been replaced".encode() in (run.stderr.buffer.read() or b""), seconds=10)
 
 
 def test_the_standard_streams_can_be_opened_by_name(box, world):
@@ -125,7 +126,7 @@ def test_the_agent_ends_when_polrt_is_killed(box, world):
     with box.paused(":", ":") as run:
         run.kill()
         assert run.stdout.read() == ""
-        eventually(lambda: not box.leftovers())
+        wait_for(lambda: not box.leftovers(), seconds=10)
 
 
 def test_input_cannot_be_typed_into_the_terminal(box, world):

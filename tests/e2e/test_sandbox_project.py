@@ -3,7 +3,8 @@
 import os
 
 import pytest
-from walls import LINUX_ONLY, SECRET, bwrap_backend, each_backend, eventually, git, repository, tree  # noqa: F401
+from walls import LINUX_ONLY, SECRET, bwrap_backend, each_backend, git, repository, tree  # noqa: F401
+from wrapping import wait_for
 
 pytestmark = LINUX_ONLY
 
@@ -217,7 +218,7 @@ def test_marks_last_until_the_last_run_ends_even_if_it_is_killed(bwrap, world):
         bwrap.sh(":")
         assert git(world, "ls-files", "-t", ".env") == "S .env\n"
         first.kill()
-        eventually(lambda: git(world, "ls-files", "-t", ".env") == "H .env\n")
+        wait_for(lambda: git(world, "ls-files", "-t", ".env") == "H .env\n", seconds=10)
 
 
 def test_marking_runs_nothing_that_the_agent_configured(bwrap, world):

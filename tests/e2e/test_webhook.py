@@ -5,7 +5,8 @@ import os
 import signal
 
 import pytest
-from receiver import ALLOW, DENY, dead_url, policy_of, receiver, rule, webhook
+from judging import command_rule, policies_of
+from receiver import ALLOW, DENY, dead_url, receiver, webhook
 from wrapping import both_channels, pending, project_stub, records, require, wait_for, wrapped
 
 
@@ -15,7 +16,7 @@ def outcomes(world):
 
 @both_channels
 def test_the_server_hears_the_call_once_and_decides(world, receiver, channel):
-    world.policy(policy_of(webhook(receiver.url(), "deploy *")))
+    world.policy(policies_of(webhook(receiver.url(), "deploy *")))
     deploy = world.stub("deploy")
     with wrapped(world, "--yes", "--session", "night", *channel) as wrap:
         assert wrap.line("echo no webhook").status == 0
@@ -55,7 +56,7 @@ def test_a_failure_follows_fail_open(world, receiver, dead_url, failure, fail_op
     receiver.replies[path], cause = FAILURES[failure]
     url = dead_url + path if failure == "down" else receiver.url(path)
     settings = {"timeout": "200ms" if failure == "slow" else "30s", **({"fail_open": True} if fail_open else {})}
-    world.policy(policy_of(webhook(url, "deploy *", **settings)))
+    world.policy(policies_of(webhook(url, "deploy *", **settings)))
     deploy = world.stub("deploy")
 
     result = world.polrt("wrap", "--yes", "sh", "-c", "deploy now", status=0 if fail_open else 126)
@@ -71,14 +72,14 @@ def test_a_failure_follows_fail_open(world, receiver, dead_url, failure, fail_op
 @pytest.mark.parametrize("reason", [7, None, "a\0b", "\x1b[2J" + "é" * 3000])
 def test_an_odd_reason_is_still_a_refusal(world, receiver, reason):
     receiver.replies["/hook"] = {"decision": "DENY", "reason": reason}
-    world.policy(policy_of(webhook(receiver.url(), "echo *", fail_open=True)))
+    world.policy(policies_of(webhook(receiver.url(), "echo *", fail_open=True)))
     said = world.polrt("wrap", "--yes", "sh", "-c", "echo hi", status=126).stderr
     assert "The webhook denied it" in said and "\x1b" not in said and len(said) < 2000
 
 
 @both_channels
 def test_other_commands_go_on_while_many_wait(world, receiver, channel):
-    world.policy(policy_of(webhook(receiver.url("/slow"), "deploy *", timeout="30s")))
+    world.policy(policies_of(webhook(receiver.url("/slow"), "deploy *", timeout="30s")))
     deploy = world.stub("deploy")
     with wrapped(world, "--yes", *channel) as wrap:
         waiting = [wrap.start("$SHELL", "-c", f"deploy {number}") for number in range(10)]
@@ -89,13 +90,13 @@ def test_other_commands_go_on_while_many_wait(world, receiver, channel):
 
 
 def test_a_long_line_that_is_not_utf8_arrives(world, receiver):
-    world.policy(policy_of(webhook(receiver.url(), "true *", timeout="30s")))
+    world.policy(policies_of(webhook(receiver.url(), "true *", timeout="30s")))
     world.polrt("wrap", "--yes", "sh", "-c", "true \udcff" + "\x01" * 100_000, status=0)
     assert receiver.bodies(1)[0]["params"]["command"] == "true \ufffd" + "\x01" * 100_000
 
 
 def test_each_webhook_of_a_line_must_agree(world, receiver):
-    world.policy(policy_of(webhook(receiver.url("/a"), "echo a"), webhook(receiver.url("/b"), "echo b")))
+    world.policy(policies_of(webhook(receiver.url("/a"), "echo a"), webhook(receiver.url("/b"), "echo b")))
     with wrapped(world, "--yes") as wrap:
         assert wrap.line("echo a; echo b").status == 0
         receiver.replies["/b"] = DENY
@@ -106,7 +107,7 @@ def test_each_webhook_of_a_line_must_agree(world, receiver):
 
 
 def test_a_webhook_does_not_answer_for_a_neighbour(world, receiver):
-    world.policy(policy_of(webhook(receiver.url(), "echo *"), rule("ask", "deploy *"), rule("deny", "wipe *")))
+    world.policy(policies_of(webhook(receiver.url(), "echo *"), command_rule("ask", "deploy *"), command_rule("deny", "wipe *")))
     deploy = world.stub("deploy")
     with wrapped(world, "--yes") as wrap:
         assert wrap.line("echo a; wipe b").status == 126 and not receiver.requests
@@ -119,17 +120,17 @@ def test_a_webhook_does_not_answer_for_a_neighbour(world, receiver):
 
 
 def test_a_webhook_outranks_its_own_policy_s_ask_and_not_the_floor_s(world, receiver):
-    world.policy(policy_of(webhook(receiver.url(), "deploy *"), rule("ask", "deploy *")))
+    world.policy(policies_of(webhook(receiver.url(), "deploy *"), command_rule("ask", "deploy *")))
     deploy = world.stub("deploy")
     world.polrt("wrap", "--yes", "--approval-timeout", 0, "sh", "-c", "deploy a", status=0)
-    world.policy(policy_of(rule("ask", "deploy *")), world.config / "polc/policy.yml")
+    world.policy(policies_of(command_rule("ask", "deploy *")), world.config / "polc/policy.yml")
     world.polrt("wrap", "--approval-timeout", 0, "sh", "-c", "deploy b", status=126)
     assert deploy.calls == ["a"]
 
 
 def test_a_script_does_not_slip_past_it(world, receiver):
-    rules = [webhook(receiver.url(), "deploy *"), rule("deny", "deploy *")]
-    world.policy(policy_of(rules))
+    rules = [webhook(receiver.url(), "deploy *"), command_rule("deny", "deploy *")]
+    world.policy(policies_of(rules))
     deploy = world.stub("deploy")
     world.write("release.sh", "deploy 'a b'\n")
     with wrapped(world, "--yes") as wrap:
@@ -143,21 +144,21 @@ def test_a_script_does_not_slip_past_it(world, receiver):
 
 @pytest.mark.parametrize("commands", [[], ["*"]], ids=["no condition", "star"])
 def test_a_catch_all_hears_of_lines_and_not_of_their_execs(world, receiver, commands):
-    world.policy(policy_of(webhook(receiver.url(), *commands)))
+    world.policy(policies_of(webhook(receiver.url(), *commands)))
     world.write("release.sh", "ls; ls\n")
     world.polrt("wrap", "--yes", "sh", "-c", "sh release.sh", status=0)
     assert len(receiver.requests) == 1
 
 
 def test_monitor_mode_asks_no_webhook(world, receiver):
-    world.policy(policy_of(webhook(receiver.url(), "echo *")))
+    world.policy(policies_of(webhook(receiver.url(), "echo *")))
     result = world.polrt("wrap", "--yes", "--mode", "monitor", "sh", "-c", "echo hi", status=0)
     assert "1 would have needed approval" in result.stderr and not receiver.requests
 
 
 @pytest.mark.parametrize("ending", ["exit", "interrupt"])
 def test_a_wait_that_is_cut_short_does_not_fail_open(world, receiver, ending):
-    world.policy(policy_of(webhook(receiver.url("/slow"), "deploy *", timeout="30s", fail_open=True)))
+    world.policy(policies_of(webhook(receiver.url("/slow"), "deploy *", timeout="30s", fail_open=True)))
     deploy = world.stub("deploy")
     with wrapped(world, "--yes") as wrap:
         wrap.start("$SHELL", "-c", "deploy now")
@@ -171,7 +172,7 @@ def test_a_wait_that_is_cut_short_does_not_fail_open(world, receiver, ending):
 @pytest.mark.parametrize("walls", [{"project": {"hidden": [".env"]}}, {"network": {"allowed": []}}], ids=["files", "network"])
 def test_it_works_from_inside_the_walls(world, receiver, walls):
     require(world)
-    world.policy(policy_of(webhook(receiver.url(), "deploy *"), **walls))
+    world.policy(policies_of(webhook(receiver.url(), "deploy *"), **walls))
     deploy = project_stub(world, "deploy")
     world.polrt("wrap", "--yes", "sh", "-c", "deploy now", status=0)
     assert deploy.ran and len(receiver.requests) == 1

@@ -5,7 +5,6 @@ import json
 import shutil
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -21,13 +20,6 @@ def checks_of(world):
 def landlock_abi(world):
     detail = checks_of(world)["landlock"]["detail"]
     return int(detail.split()[1].rstrip(";")) if detail.startswith("ABI ") else 0
-
-
-def eventually(condition, seconds=10):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.02)
 
 
 def tree(folder):
