@@ -54,6 +54,8 @@ engine_archive = static_library(
   include_directories: engine_includes,
   dependencies: pcre2,
   gnu_symbol_visibility: 'hidden',
+  # On x86 gcc would clear each struct with `rep stos`, which is slow to start.
+  c_args: cc.get_supported_arguments('-mstringop-strategy=libcall'),
 )
 
 exports = meson.current_source_dir() / 'polrt.map'

@@ -95,7 +95,8 @@ static void judge_command(const struct walk *walk, struct command *command, cons
     enum reach reach = reach_of(walk, command);
 
     spellings_begin(&spellings, source_without_cuts(judge->scratch, command->source, command->raw));
-    trace_begin(judge, subject_text(&subject), name_of(command));
+    if (judge->call.trace)
+        trace_begin(judge, subject_text(&subject), name_of(command));
     gather_hits(walk, &subject);
     judge_substitutions(walk, command->substitutions, subject_as_outer(&subject));
     subject_open(judge, &subject);

@@ -177,15 +177,14 @@ static void add_cat(struct flow *flow, const struct command *command, const stru
         add_contents(flow, command, *arguments_operand(arguments, i));
 }
 
-static bool tells_place(const struct command *command, const struct arguments *arguments)
+static bool tells_place(const struct flow *flow, struct command *command)
 {
-    return arguments->operands.count == 1 &&
-           (command->program->role == ROLE_WHICH || (text_is(command->name, "command") && !command->carried));
+    return (command->program->role == ROLE_WHICH || (text_is(command->name, "command") && !command->carried)) &&
+           command_arguments(flow->scratch, command)->operands.count == 1;
 }
 
 static void add_program_output(struct flow *flow, struct command *command)
 {
-    const struct arguments *arguments = command_arguments(flow->scratch, command);
     enum program_role role = command->program->role;
 
     if (command->body || command->nested)
@@ -195,13 +194,13 @@ static void add_program_output(struct flow *flow, struct command *command)
     else if (role == ROLE_ECHO)
         add_echo(flow, command);
     else if (role == ROLE_PRINTF)
-        add_printf(flow, arguments);
+        add_printf(flow, command_arguments(flow->scratch, command));
     else if (role == ROLE_CAT)
-        add_cat(flow, command, arguments);
+        add_cat(flow, command, command_arguments(flow->scratch, command));
     else if (role == ROLE_TEE)
         add_input(flow, command, 0);
-    else if (tells_place(command, arguments))
-        add_word(flow, *arguments_operand(arguments, 0));
+    else if (tells_place(flow, command))
+        add_word(flow, *arguments_operand(command->arguments, 0));
     else if (command->kind == COMMAND_SIMPLE && command->words.count && !text_listed(command->name, "true : cd"))
         flow->gaps = true;
 }
