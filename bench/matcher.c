@@ -166,7 +166,7 @@ static double target(const struct bench *bench)
 
     for (size_t i = 0; i < bench->commands.count; i++)
         bytes += bench->commands.items[i].length;
-    return bytes / bench->commands.count < long_line ? 1 : 0.5;
+    return bytes < long_line * bench->commands.count ? 1 : 0.5;
 }
 
 void bench_matcher(const struct bench *bench)

@@ -31,8 +31,11 @@ only_compiled() {
 }
 
 lint_tidy() {
+    # clang refuses gcc's own options.
+    mkdir -p build/tidy
+    sed 's/ -mstringop-strategy=[a-z]*//' build/compile_commands.json >build/tidy/compile_commands.json
     only_compiled |
-        with_files '\.c$' -n 1 -P "$JOBS" "$(first_command clang-tidy-14,clang-tidy)" --quiet -p build \
+        with_files '\.c$' -n 1 -P "$JOBS" "$(first_command clang-tidy-14,clang-tidy)" --quiet -p build/tidy \
             --extra-arg=-fno-caret-diagnostics --extra-arg=-Wno-unknown-warning-option
 }
 
