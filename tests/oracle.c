@@ -23,6 +23,15 @@ static bool is_not_blank(const char *pattern)
     return reference_defines(pattern) && pattern[strspn(pattern, " \t\n\v\f\r")];
 }
 
+/* Beyond ASCII, PCRE2 says which letters are the same but for their case. */
+static bool is_ascii_and_not_blank(const char *pattern)
+{
+    for (const char *at = pattern; *at; at++)
+        if (*at & 0x80)
+            return false;
+    return is_not_blank(pattern);
+}
+
 /* The others are resolved against the working folder or the home, which is not the matcher's job. */
 static bool is_rooted_path(const char *pattern)
 {
@@ -39,7 +48,7 @@ static const struct use {
     bool (*matches)(const char *pattern, const char *text);
 } uses[] = {
     {"glob", POLRT_DENY, WHEN_COMMAND_MATCHES, BLOB_SUBJECT_COMMAND, reference_defines, reference_glob_matches},
-    {"stopping substring", POLRT_DENY, WHEN_COMMAND_CONTAINS, BLOB_SUBJECT_COMMAND, is_not_blank,
+    {"stopping substring", POLRT_DENY, WHEN_COMMAND_CONTAINS, BLOB_SUBJECT_COMMAND, is_ascii_and_not_blank,
      contains_ignoring_case},
     {"granting substring", POLRT_ALLOW, WHEN_COMMAND_CONTAINS, BLOB_SUBJECT_COMMAND, is_not_blank, contains_with_case},
     {"path glob", POLRT_DENY, WHEN_PATH_MATCHES, BLOB_SUBJECT_PATH, is_rooted_path, reference_path_matches},

@@ -108,7 +108,8 @@ static void take_census(struct census *census)
     struct host range;
 
     add_port(census, 443);
-    for (const struct host *entry = entries.items; entry < entries.items + entries.count; entry++) {
+    for (size_t number = 0; number < entries.count; number++) {
+        const struct host *entry = &entries.items[number];
         add_port(census, entry->port);
         if (entry->kind == HOST_NAME)
             add_host(census, *entry);
