@@ -297,25 +297,32 @@ static inline uint32_t blob_gram_bit(uint32_t gram, uint32_t filter_bits)
     return ((gram | 0x20202020U) * 0x9e3779b1U) >> (32 - filter_bits);
 }
 
+#define BLOB_CHECKSUM_FACTOR 0x9e3779b97f4a7c15U
+
+static inline void blob_checksum_step(uint64_t lanes[static 4], const char *block)
+{
+    for (size_t i = 0; i < 4; i++) {
+        uint64_t word;
+        memcpy(&word, block + i * sizeof word, sizeof word);
+        uint64_t mixed = (lanes[i] ^ word) * BLOB_CHECKSUM_FACTOR;
+        lanes[i] = mixed << 29 | mixed >> 35;
+    }
+}
+
 /* Finds damage, not forgery. Each step is a bijection of its lane, so a change within one word always shows. */
 static inline uint64_t blob_checksum(const void *data, size_t size)
 {
-    const uint64_t odd = 0x9e3779b97f4a7c15U;
     uint64_t lanes[4] = {1, 2, 3, 4}, sum = size;
+    size_t at = 0;
 
-    for (size_t at = 0; at < size; at += sizeof lanes) {
-        uint64_t words[4] = {0};
-        if (size - at >= sizeof words)
-            memcpy(words, (const char *)data + at, sizeof words);
-        else
-            memcpy(words, (const char *)data + at, size - at);
-        for (size_t i = 0; i < 4; i++) {
-            uint64_t mixed = (lanes[i] ^ words[i]) * odd;
-            lanes[i] = mixed << 29 | mixed >> 35;
-        }
+    for (; size - at >= sizeof lanes; at += sizeof lanes)
+        blob_checksum_step(lanes, (const char *)data + at);
+    if (at < size) {
+        char last[sizeof lanes] = {0};
+        blob_checksum_step(lanes, memcpy(last, (const char *)data + at, size - at));
     }
     for (size_t i = 0; i < 4; i++)
-        sum = (sum ^ lanes[i]) * odd;
+        sum = (sum ^ lanes[i]) * BLOB_CHECKSUM_FACTOR;
     return sum;
 }
 

@@ -42,7 +42,7 @@ static bool program_fits(const struct trial *trial, struct blob_range globs, boo
     for (uint32_t i = 0; i < globs.count; i++) {
         struct text glob = text_at(trial, globs, i);
         bool by_path = has_folder && text_find(glob, '/');
-        if (!by_path && pattern_at(trial, globs, i)->form == BLOB_EXACT && glob.length != command->name.length)
+        if (!by_path && is_letter(glob.at[0]) && !text_starts(command->name, (struct text){glob.at, 1}))
             continue;
         if ((by_path ? !memmem(word.at, word.length, "/../", 4) : any_folder || !has_folder) &&
             glob_matches(glob, pattern_at(trial, globs, i)->form, false, by_path ? word : command->name))

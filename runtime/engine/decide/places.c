@@ -16,10 +16,18 @@ static struct text take_component(struct text *rest)
     return text_cut(rest, '/');
 }
 
+/* The last byte, or 0 if that is or may be part of a wildcard. */
+static char literal_end(struct text text)
+{
+    char last = (char)(text.length ? text_end(text)[-1] : 0);
+    return (char)(glob_is_special(last) || last == ']' ? 0 : last);
+}
+
 /* `floating` says that the glob's component comes after a **, where a bare * or .* would stand for it anywhere. */
 static bool component_fits(const struct comparison *comparison, struct text glob, struct text name, bool floating)
 {
-    bool differ_at_once = glob.length && name.length && glob.at[0] != name.at[0] && !glob_is_special(glob.at[0]);
+    bool differ_at_once = (glob.length && name.length && glob.at[0] != name.at[0] && !glob_is_special(glob.at[0])) ||
+                          (literal_end(glob) && name.length && literal_end(glob) != text_end(name)[-1]);
 
     if (!differ_at_once && glob_matches(glob, BLOB_GLOB, false, name))
         return true;
@@ -73,6 +81,7 @@ struct sighting {
     const struct touch *touch;
     struct origin root, home, project;
     bool wild;
+    char last;                         /* see literal_end */
     uint64_t exclusive_onsets, onsets; /* those that its components have, or may stand for */
 };
 
@@ -101,8 +110,10 @@ static bool wildcard_may_reach(struct text path, struct text folder)
 
 static bool pattern_fits(struct judge *judge, const struct sighting *at, const struct blob_pattern *pattern, bool wild)
 {
-    struct comparison comparison = {judge->scratch, pattern->form, wild};
     struct text glob = blob_pattern_text(judge->policy, pattern);
+    if (pattern->form == BLOB_IS && at->last && literal_end(glob) && literal_end(glob) != at->last)
+        return false;
+    struct comparison comparison = {judge->scratch, pattern->form, wild};
     const struct origin *from = pattern->flags & BLOB_FROM_HOME  ? &at->home
                                 : pattern->flags & BLOB_RELATIVE ? &at->project
                                                                  : &at->root;
@@ -159,6 +170,7 @@ static const struct sighting *sighting_of(struct judge *judge, struct touch *tou
         SCRATCH_NEW(judge->scratch, struct sighting, touch, origin_of(TEXT("/"), touch->path),
                     origin_of(judge->home, touch->path), .project = origin_of(project_of(judge, touch), touch->path));
     at->wild = is_wild(at);
+    at->last = literal_end(touch->path);
     note_onsets(at);
     return touch->sighting = at;
 }

@@ -340,10 +340,12 @@ const struct touches *command_touches(polrt_scratch *scratch, struct command *co
 {
     if (command->touches)
         return command->touches;
-    struct survey survey = {scratch, command, command_arguments(scratch, command), .home = home};
+    const struct arguments unread = {.program = command->program}; /* find has a grammar of its own */
+    bool is_find = command->program->role == ROLE_FIND;
+    struct survey survey = {scratch, command, is_find ? &unread : command_arguments(scratch, command), .home = home};
 
     if (command->kind == COMMAND_SIMPLE && !arguments_meaning(survey.arguments, MEANS_QUERY)) {
-        survey.cwd = command_workplace(scratch, command, home);
+        survey.cwd = is_find ? command->cwd : command_workplace(scratch, command, home);
         add_arguments(&survey);
     }
     for (const struct redirect *redirect = command->redirects; redirect; redirect = redirect->next)
