@@ -4,6 +4,7 @@
 #include "base/paths.h"
 
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -32,6 +33,23 @@ char *file_read_fd(struct arena *arena, int fd, size_t limit, size_t *size)
     }
     *size = bytes.count;
     return bytes.items;
+}
+
+bool file_holds(const char *path, const void *bytes, size_t size)
+{
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || (uint64_t)status.st_size != size)
+        return false;
+
+    char piece[8192];
+    for (size_t done = 0; done < size;) {
+        ssize_t got = read(fd, piece, size - done < sizeof piece ? size - done : sizeof piece);
+        if (got <= 0 || memcmp(piece, (const char *)bytes + done, (size_t)got) != 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
 }
 
 bool file_write_all(int fd, const void *bytes, size_t size)

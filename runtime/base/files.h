@@ -11,6 +11,9 @@
 char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size);
 char *file_read_fd(struct arena *arena, int fd, size_t limit, size_t *size);
 
+/* Whether it is a regular file of just these bytes. Several times faster than taking a digest of it. */
+bool file_holds(const char *path, const void *bytes, size_t size);
+
 bool file_write_all(int fd, const void *bytes, size_t size);
 
 /* Puts the bytes at `path` by renaming, so that a reader sees the old file or the whole new one. */

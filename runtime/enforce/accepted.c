@@ -12,10 +12,7 @@
 #include "system/console.h"
 #include "system/temporary.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #define UNLISTED "%s.unlisted" /* no launch has yet shown what the policy exposes */
 #define LOOSER "%s.looser"     /* holds the hash of a policy that was found to be */
@@ -159,15 +156,7 @@ static bool is_saved_at(const char *path, const polrt_policy *policy)
 {
     size_t size;
     const void *bytes = polrt_policy_bytes(policy, &size);
-    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0 || (uint64_t)status.st_size != size)
-        return false;
-    void *saved = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    bool same = saved != MAP_FAILED && memcmp(saved, bytes, size) == 0;
-    if (saved != MAP_FAILED)
-        munmap(saved, size);
-    return same;
+    return file_holds(path, bytes, size);
 }
 
 static bool is_looser(struct arena *arena, const char *path, const polrt_policy *accepted, const polrt_policy *present)

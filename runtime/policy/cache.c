@@ -74,24 +74,6 @@ static bool take_expected(const char *bytes, size_t size, size_t *offset, const 
     return found && strcmp(found, expected) == 0;
 }
 
-/* Several times faster than taking its digest again. */
-static bool file_holds(const char *path, const char *bytes, size_t size)
-{
-    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || (uint64_t)status.st_size != size)
-        return false;
-
-    char piece[8192];
-    for (size_t done = 0; done < size;) {
-        ssize_t got = read(fd, piece, size - done < sizeof piece ? size - done : sizeof piece);
-        if (got <= 0 || memcmp(piece, bytes + done, (size_t)got) != 0)
-            return false;
-        done += (size_t)got;
-    }
-    return true;
-}
-
 size_t cache_check(const struct cache_entry *entry, const char *bytes, size_t size, struct loaded_policy *loaded)
 {
     struct arena *arena = &loaded->arena;
