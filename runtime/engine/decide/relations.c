@@ -55,11 +55,7 @@ static bool writes_to(struct judge *judge, struct command *command, struct text 
 {
     if (!command->redirects && command->program->role != ROLE_DOWNLOAD && command->program->role != ROLE_TEE)
         return false;
-    const struct touches *touches = command_touches(judge->scratch, command, judge->home);
-    for (size_t i = 0; i < touches->count; i++)
-        if (touches->items[i].effects & EFFECT_WRITES && text_equal(touches->items[i].path, path))
-            return true;
-    return false;
+    return command_writes(judge->scratch, command, judge->home, path);
 }
 
 /* The last to write the file earlier in the line, and whatever was piped into that. */

@@ -356,3 +356,13 @@ const struct touches *command_touches(polrt_scratch *scratch, struct command *co
     *command->touches = survey.touches;
     return command->touches;
 }
+
+bool command_writes(polrt_scratch *scratch, struct command *command, struct text home, struct text path)
+{
+    const struct touches *touches = command_touches(scratch, command, home);
+
+    for (size_t i = 0; i < touches->count; i++)
+        if (touches->items[i].effects & EFFECT_WRITES && text_equal(touches->items[i].path, path))
+            return true;
+    return false;
+}

@@ -36,6 +36,9 @@ struct text command_workplace(polrt_scratch *scratch, struct command *command, s
 /* By its operands, its options and its redirections. Worked out when first asked for. */
 const struct touches *command_touches(polrt_scratch *scratch, struct command *command, struct text home);
 
+/* Whether one of its touches writes this very path. */
+bool command_writes(polrt_scratch *scratch, struct command *command, struct text home, struct text path);
+
 /* Whether the path is /dev/null, a terminal or a standard stream. */
 bool path_is_stream(struct text path);
 

@@ -49,12 +49,7 @@ static bool sends_output_to(const struct carry *carry, struct command *command, 
     if (!command->redirects && command->program->role != ROLE_TEE)
         return false;
     struct text home = carry->follower->home, path = word_as_path(carry->scratch, file, carry->command->cwd, home).path;
-    const struct touches *touches = command_touches(carry->scratch, command, home);
-
-    for (size_t i = 0; i < touches->count; i++)
-        if (touches->items[i].effects & EFFECT_WRITES && text_equal(touches->items[i].path, path))
-            return true;
-    return false;
+    return command_writes(carry->scratch, command, home, path);
 }
 
 static bool is_for_a_shell(struct text script)
