@@ -118,7 +118,7 @@ static void on_ready(void *context, short events)
 static void transfer_start(struct transfer *transfer, struct loop *loop)
 {
     const struct http_exchange *exchange = &transfer->exchange;
-    bool started = http_start(&transfer->arena, &transfer->http, &transfer->exchange);
+    bool started = http_start(&transfer->arena, &transfer->supervisor->helpers, &transfer->http, &transfer->exchange);
     int64_t deadline = clock_steady_ms() + (started ? exchange->patience_ms : 0);
 
     if (transfer->request && transfer->request->deadline && transfer->request->deadline < deadline)
@@ -212,7 +212,7 @@ bool outbound_has_helper(const struct supervisor *supervisor, pid_t pid)
     for (const struct transfer *transfer = supervisor->transfers; transfer; transfer = transfer->next)
         if (transfer->exchange.helper == pid)
             return true;
-    return false;
+    return http_pool_has(&supervisor->helpers, pid);
 }
 
 static void on_time_up(void *context, short events)
@@ -248,6 +248,7 @@ void outbound_finish(struct supervisor *supervisor)
             warn_of_notifying(supervisor,
                               notify_failure(&transfer->arena, &transfer->http, transfer->exchange.response.error));
     }
+    http_pool_close(&supervisor->helpers);
     if (supervisor->notifications_dropped > 0)
         supervisor_say("%zu notifications were dropped, since %d were waiting already",
                        supervisor->notifications_dropped, MOST_NOTIFICATIONS);

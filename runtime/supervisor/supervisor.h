@@ -8,6 +8,7 @@
 #ifndef SUPERVISOR_SUPERVISOR_H
 #define SUPERVISOR_SUPERVISOR_H
 
+#include "base/http/http.h"
 #include "policy/decider.h"
 #include "sandbox/sandbox.h"
 #include "supervisor/lineage.h"
@@ -61,6 +62,7 @@ struct supervisor {
     struct approvals *approvals;
     struct reloader *reloader;
     struct transfer *transfers; /* outbound.c's, oldest first */
+    struct http_pool helpers;
 };
 
 /* Takes over the decider. */

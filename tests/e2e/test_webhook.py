@@ -3,10 +3,13 @@
 import datetime
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from judging import command_rule, policies_of
 from receiver import ALLOW, DENY, dead_url, receiver, webhook  # noqa: F401
+from tls_server import make_certificate, reply, serving
+from walls import LINUX_ONLY
 from wrapping import both_channels, pending, project_stub, records, require, wait_for, wrapped
 
 
@@ -33,6 +36,36 @@ def test_the_server_hears_the_call_once_and_decides(world, receiver, channel):
     assert abs(sent - datetime.datetime.now(datetime.timezone.utc)) < datetime.timedelta(minutes=5)
     params = {"command": "deploy a && deploy b"}
     assert first == {"tool": "exec", "params": params, "agent": "wrapped", "session": "night", "policy": "p0"}
+
+
+@LINUX_ONLY
+@pytest.mark.parametrize("tls", [True, False], ids=["https", "http"])
+def test_one_helper_serves_a_run_and_keeps_only_a_secure_connection(world, tls):
+    def allow(handler):
+        handler.protocol_version, handler.close_connection = "HTTP/1.1", False
+        ports.append(handler.client_address[1])
+        reply(body=b'{"decision": "allow"}')(handler)
+
+    def helpers():
+        children = Path(f"/proc/{wrap.process.pid}/task/{wrap.process.pid}/children").read_text().split()
+        return [int(pid) for pid in children if "(polc-http) S" in Path(f"/proc/{pid}/stat").read_text()]
+
+    ports, certificate = [], make_certificate(world.root, "hook")
+    with serving(certificate if tls else None) as server:
+        server.routes["/"] = allow
+        world.policy(policies_of(webhook(server.url + "/", "echo *")))
+        with wrapped(world, "--yes", env={"SSL_CERT_FILE": certificate}) as wrap:
+            assert [wrap.line("echo a").out for _ in range(3)] == ["a\n"] * 3
+            assert len(set(ports)) == (1 if tls else 3)
+            wait_for(helpers)
+            (first,) = helpers()
+            os.kill(first, signal.SIGKILL)
+            wait_for(lambda: not Path(f"/proc/{first}").exists())
+            assert wrap.line("echo b").out == "b\n"
+            wait_for(helpers)
+            (second,) = helpers()
+            assert wrap.finish() == "polrt: 4 calls evaluated, 0 denied, 0 logged"
+    assert "left running" not in wrap.log and not Path(f"/proc/{second}").exists()
 
 
 FAILURES = {

@@ -1,12 +1,14 @@
-/* polc-http: makes the one request that http.c describes to it. */
+/* polc-http: makes each request that http.c describes to it, one after another, until its input ends. */
 #include "base/arena.h"
 #include "base/cleanup.h"
+#include "base/process.h"
 
 #include <curl/curl.h>
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 struct exchange {
     struct arena *arena;
@@ -55,6 +57,10 @@ static bool trust_from_variable(CURL *curl, const char *variable, CURLoption for
 
 static bool configure(CURL *curl, struct exchange *exchange, struct curl_slist *post_headers)
 {
+    /* Only a handshake is worth saving. A small local server may serve nobody else while a connection stays open. */
+    bool is_plain = strncasecmp(exchange->url, "https:", strlen("https:")) != 0;
+
+    curl_easy_reset(curl);
     if (exchange->json && (curl_easy_setopt(curl, CURLOPT_POSTFIELDS, exchange->json) ||
                            curl_easy_setopt(curl, CURLOPT_HTTPHEADER, post_headers)))
         return false;
@@ -62,6 +68,7 @@ static bool configure(CURL *curl, struct exchange *exchange, struct curl_slist *
            trust_from_variable(curl, "SSL_CERT_FILE", CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO) &&
            trust_from_variable(curl, "SSL_CERT_DIR", CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH) &&
            !curl_easy_setopt(curl, CURLOPT_URL, exchange->url) &&
+           !curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, (long)is_plain) &&
            !curl_easy_setopt(curl, CURLOPT_USERAGENT, "polc/" POLC_VERSION) &&
            !curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)exchange->timeout_ms) &&
            !curl_easy_setopt(curl, CURLOPT_MAXFILESIZE, (long)exchange->max_bytes) &&
@@ -103,39 +110,46 @@ static const char *describe_failure(CURL *curl, CURLcode result, struct exchange
     }
 }
 
-static const char *perform(struct exchange *exchange)
+/* False if the line is no request, or nobody takes the answer. */
+static bool answer(CURL *curl, struct curl_slist *post_headers, const char *line)
 {
-    CURL *curl = curl_easy_init();
-    struct curl_slist *post_headers = curl_slist_append(NULL, "Content-Type: application/json");
-    const char *error = "this libcurl lacks an option that is needed";
+    AUTO_ARENA struct arena arena = {0};
+    struct exchange exchange = {.arena = &arena};
+    json_auto_t *request = json_loads(line, 0, NULL);
 
-    /* An empty Expect keeps curl from waiting for permission to send a long body. */
-    if (!curl || !post_headers || !curl_slist_append(post_headers, "Expect:"))
-        arena_out_of_memory();
-    if (configure(curl, exchange, post_headers))
-        error = describe_failure(curl, curl_easy_perform(curl), exchange);
-    curl_easy_cleanup(curl);
-    curl_slist_free_all(post_headers);
-    return error;
+    if (!request ||
+        json_unpack(request, "{ss s?s sI sI sI}", "url", &exchange.url, "json", &exchange.json, "timeout_ms",
+                    &exchange.timeout_ms, "max_bytes", &exchange.max_bytes, "max_redirects", &exchange.max_redirects))
+        return false;
+    const char *error = configure(curl, &exchange, post_headers)
+                            ? describe_failure(curl, curl_easy_perform(curl), &exchange)
+                            : "this libcurl lacks an option that is needed";
+    if (error)
+        printf("-%zu\n%s", strlen(error), error);
+    else if (printf("+%zu\n", exchange.body.count) > 0 && exchange.body.count > 0)
+        fwrite(exchange.body.items, 1, exchange.body.count, stdout);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
+    return fflush(stdout) == 0 && !ferror(stdout);
 }
 
 int main(void)
 {
     json_set_alloc_funcs(malloc_or_exit, free);
-    AUTO_ARENA struct arena arena = {0};
-    struct exchange exchange = {.arena = &arena};
-    json_auto_t *request = isatty(STDIN_FILENO) ? NULL : json_loadf(stdin, 0, NULL);
+    process_refuse_tracers();
+    CURL *curl = curl_easy_init();
+    struct curl_slist *post_headers = curl_slist_append(NULL, "Content-Type: application/json");
+    char *line = NULL;
+    size_t capacity = 0, answered = 0;
 
-    if (!request ||
-        json_unpack(request, "{ss s?s sI sI sI}", "url", &exchange.url, "json", &exchange.json, "timeout_ms",
-                    &exchange.timeout_ms, "max_bytes", &exchange.max_bytes, "max_redirects", &exchange.max_redirects)) {
+    /* An empty Expect keeps curl from waiting for permission to send a long body. */
+    if (!curl || !post_headers || !curl_slist_append(post_headers, "Expect:"))
+        arena_out_of_memory();
+    while (!isatty(STDIN_FILENO) && getline(&line, &capacity, stdin) > 0 && answer(curl, post_headers, line))
+        answered++;
+    if (!answered)
         fputs("polc-http is a helper of polc and polrt, and is not meant to be run by hand.\n", stderr);
-        return 2;
-    }
-    const char *error = perform(&exchange);
-    if (error)
-        printf("-%zu\n%s", strlen(error), error);
-    else if (printf("+%zu\n", exchange.body.count) > 0 && exchange.body.count > 0)
-        fwrite(exchange.body.items, 1, exchange.body.count, stdout);
-    return fflush(stdout) != 0 || ferror(stdout) || error ? 1 : 0;
+    free(line);
+    curl_easy_cleanup(curl);
+    curl_slist_free_all(post_headers);
+    return answered ? 0 : 2;
 }

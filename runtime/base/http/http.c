@@ -1,5 +1,5 @@
-/* The helper gets the request as JSON on its standard input. It answers on its standard output: + before a body or -
- * before a cause, its size, a newline, and the bytes. Its exit status is not needed, since another may reap it. */
+/* The helper gets a request as a line of JSON on its standard input. It answers on its standard output: + before a body
+ * or - before a cause, its size, a newline, and the bytes. Its exit status is not needed, since another may reap it. */
 #include "base/http/http.h"
 
 #include "base/cleanup.h"
@@ -53,12 +53,62 @@ static const char *start_helper(struct http_exchange *exchange)
 }
 
 /* If the helper has ended and another has reaped it, its number may be someone else's. */
-static void end_helper(const struct http_exchange *exchange)
+static void end_helper(pid_t helper)
 {
-    if (waitpid(exchange->helper, NULL, WNOHANG) != 0)
+    if (waitpid(helper, NULL, WNOHANG) != 0)
         return;
-    kill(exchange->helper, SIGKILL);
-    spawn_wait(exchange->helper, NULL);
+    kill(helper, SIGKILL);
+    spawn_wait(helper, NULL);
+}
+
+static void drop_idle(struct http_helper helper)
+{
+    end_helper(helper.pid);
+    close(helper.fd);
+}
+
+/* An idle helper has nothing to say, so one that can be read from has ended. */
+static bool take_idle(struct http_exchange *exchange)
+{
+    struct http_pool *pool = exchange->pool;
+    for (size_t i = pool ? pool->count : 0; i-- > 0;) {
+        struct http_helper helper = pool->idle[i];
+        if (helper.heeds_no_variable != exchange->request.heeds_no_variable)
+            continue;
+        pool->idle[i] = pool->idle[--pool->count];
+        if (poll(&(struct pollfd){.fd = helper.fd, .events = POLLIN}, 1, 0) == 0) {
+            exchange->helper = helper.pid;
+            exchange->fd = helper.fd;
+            return true;
+        }
+        drop_idle(helper);
+    }
+    return false;
+}
+
+static bool keep_idle(struct http_exchange *exchange)
+{
+    struct http_pool *pool = exchange->pool;
+    if (!pool || pool->count == COUNT_OF(pool->idle))
+        return false;
+    pool->idle[pool->count++] =
+        (struct http_helper){exchange->helper, exchange->fd, exchange->request.heeds_no_variable};
+    exchange->fd = -1;
+    return true;
+}
+
+bool http_pool_has(const struct http_pool *pool, pid_t pid)
+{
+    for (size_t i = 0; i < pool->count; i++)
+        if (pool->idle[i].pid == pid)
+            return true;
+    return false;
+}
+
+void http_pool_close(struct http_pool *pool)
+{
+    while (pool->count)
+        drop_idle(pool->idle[--pool->count]);
 }
 
 static void end_with(struct http_exchange *exchange, struct http_response response)
@@ -75,52 +125,59 @@ static void send_more(struct http_exchange *exchange, int flags)
         ssize_t sent = send(exchange->fd, exchange->unsent.at, exchange->unsent.length, flags | MSG_NOSIGNAL);
         if (sent < 0 && errno == EAGAIN)
             return;
-        if (sent < 0 && errno != EINTR)
+        if (sent < 0 && errno != EINTR) {
+            shutdown(exchange->fd, SHUT_WR);
             break;
+        }
         if (sent > 0)
             exchange->unsent = text_after(exchange->unsent, (size_t)sent);
     }
-    shutdown(exchange->fd, SHUT_WR);
     exchange->events = POLLIN;
 }
 
-bool http_start(struct arena *arena, const struct http_request *request, struct http_exchange *exchange)
+bool http_start(struct arena *arena, struct http_pool *pool, const struct http_request *request,
+                struct http_exchange *exchange)
 {
     *exchange = (struct http_exchange){.fd = -1,
                                        .events = POLLOUT,
                                        .patience_ms = request->timeout_ms + GRACE_MS,
                                        .arena = arena,
+                                       .pool = pool,
                                        .request = *request};
     json_auto_t *message = json_pack("{ss ss* sI sI sI}", "url", request->url, "json", request->json, "timeout_ms",
                                      (json_int_t)request->timeout_ms, "max_bytes", (json_int_t)request->max_bytes,
                                      "max_redirects", (json_int_t)request->max_redirects);
-    const char *error = message ? start_helper(exchange) : "the request is not UTF-8";
+    const char *error = !message ? "the request is not UTF-8" : take_idle(exchange) ? NULL : start_helper(exchange);
     if (error) {
         end_with(exchange, (struct http_response){.error = error});
         return false;
     }
-    exchange->unsent = text_of(value_json_text(arena, message));
+    exchange->unsent = text_of(arena_printf(arena, "%s\n", value_json_text(arena, message)));
     send_more(exchange, MSG_DONTWAIT);
     return true;
 }
 
-static struct http_response read_answer(const char *received, size_t size)
+/* False while it is not whole. */
+static bool read_answer(const char *received, size_t size, struct http_response *out)
 {
     char *end = NULL;
     size_t stated = size > 0 ? strtoul(received + 1, &end, 10) : 0;
 
     if (!end || *end != '\n' || stated != size - (size_t)(end + 1 - received))
-        return (struct http_response){.error = HELPER_NAME " ended without an answer"};
-    if (received[0] != '+')
-        return (struct http_response){.error = end + 1};
-    return (struct http_response){.body = end + 1, .size = stated};
+        return false;
+    *out = received[0] == '+' ? (struct http_response){.body = end + 1, .size = stated}
+                              : (struct http_response){.error = end + 1};
+    return true;
 }
 
 bool http_advance(struct http_exchange *exchange)
 {
+    struct http_response response = {.error = HELPER_NAME " ended without an answer"};
+    bool answered = false;
+
     if (exchange->events == POLLOUT)
         send_more(exchange, MSG_DONTWAIT);
-    for (;;) {
+    while (!answered) {
         LIST_RESERVE(exchange->arena, &exchange->received, 4096);
         size_t room = exchange->received.capacity - exchange->received.count - 1;
         ssize_t got = recv(exchange->fd, exchange->received.items + exchange->received.count, room, MSG_DONTWAIT);
@@ -129,15 +186,17 @@ bool http_advance(struct http_exchange *exchange)
         if (got <= 0)
             break;
         exchange->received.count += (size_t)got;
+        answered = read_answer(exchange->received.items, exchange->received.count, &response);
     }
-    end_helper(exchange);
-    end_with(exchange, read_answer(exchange->received.items, exchange->received.count));
+    if (!answered || !keep_idle(exchange))
+        end_helper(exchange->helper);
+    end_with(exchange, response);
     return true;
 }
 
 void http_give_up(struct http_exchange *exchange)
 {
-    end_helper(exchange);
+    end_helper(exchange->helper);
     const char *error =
         arena_printf(exchange->arena, "timed out after %g seconds", exchange->request.timeout_ms / 1000.0);
     end_with(exchange, (struct http_response){.error = error});
@@ -152,7 +211,7 @@ void http_leave(struct http_exchange *exchange)
 struct http_response http_send(struct arena *arena, const struct http_request *request)
 {
     struct http_exchange exchange;
-    if (!http_start(arena, request, &exchange))
+    if (!http_start(arena, NULL, request, &exchange))
         return exchange.response;
 
     while (exchange.fd >= 0 && !http_advance(&exchange))

@@ -1,4 +1,4 @@
-/* One HTTP request, made by the helper program polc-http. Loading libcurl takes several milliseconds, which only the
+/* HTTP requests, made by the helper program polc-http. Loading libcurl takes several milliseconds, which only the
  * runs that use the network should pay. */
 #ifndef BASE_HTTP_HTTP_H
 #define BASE_HTTP_HTTP_H
@@ -31,6 +31,21 @@ struct http_response http_send(struct arena *arena, const struct http_request *r
 
 /* ---- The same, for a caller that cannot wait ---- */
 
+struct http_helper {
+    pid_t pid;
+    int fd;
+    bool heeds_no_variable;
+};
+
+/* Helpers that have answered a POST, and wait for the next. Starts zeroed. */
+struct http_pool {
+    struct http_helper idle[4];
+    size_t count;
+};
+
+bool http_pool_has(const struct http_pool *pool, pid_t pid);
+void http_pool_close(struct http_pool *pool);
+
 struct http_exchange {
     int fd;               /* poll this ... */
     short events;         /* ... for these, and call http_advance */
@@ -39,13 +54,15 @@ struct http_exchange {
     struct http_response response;
 
     struct arena *arena;
+    struct http_pool *pool;
     struct http_request request;
     struct text unsent;
     LIST(char) received;
 };
 
-/* False if it is over already, and `response` has the error. */
-bool http_start(struct arena *arena, const struct http_request *request, struct http_exchange *exchange);
+/* False if it is over already, and `response` has the error. `pool` may be NULL. */
+bool http_start(struct arena *arena, struct http_pool *pool, const struct http_request *request,
+                struct http_exchange *exchange);
 
 /* Never blocks. True when it is over, and `response` is set. */
 bool http_advance(struct http_exchange *exchange);
