@@ -43,6 +43,19 @@ static void check_printable(const char *text, size_t size)
         FUZZ_CHECK(text[i] == '\n' || ((unsigned char)text[i] >= ' ' && text[i] != 0x7f));
 }
 
+/* Jansson must find the same, unless a key is repeated or has an escape, or there are spaces. */
+static void check_members(struct arena *arena, const struct audit_entry *entry)
+{
+    json_auto_t *record = json_loadb(entry->line.at, entry->line.length, JSON_REJECT_DUPLICATES, NULL);
+    bool is_as_written = record && text_is(entry->line, audit_json_text(arena, record));
+#define X(name)                                                                                    \
+    FUZZ_CHECK(!record || !(is_as_written || entry->spellings[AUDIT_KEY_##name].at) ||             \
+               text_equal(text_of(audit_spelling_read(arena, entry->spellings[AUDIT_KEY_##name])), \
+                          text_of(audit_member(record, #name))));
+    AUDIT_KEYS(X)
+#undef X
+}
+
 static void read_everything(struct arena *arena)
 {
     AUTO_READER struct audit_reader reader;
@@ -53,10 +66,14 @@ static void read_everything(struct arena *arena)
     FILE *out = open_memstream(&shown, &size);
 
     FUZZ_CHECK(out && audit_reader_open(&reader, path) && audit_reader_seek_last(&reader, 5));
-    for (json_t *record; (record = audit_search_next(&search)); json_decref(record)) {
+    for (struct audit_entry entry; audit_search_next(&search, &entry);) {
+        json_auto_t *record = audit_entry_parse(&entry);
+        audit_stats_add(&stats, &entry);
+        if (!record)
+            continue;
+        check_members(arena, &entry);
         audit_show_record(out, record, (struct audit_style){0});
         fputs(audit_json_text(arena, record), out);
-        audit_stats_add(&stats, record);
     }
     audit_stats_show(out, &stats, (struct audit_style){0}, true);
     audit_stats_show_json(out, &stats);

@@ -6,6 +6,7 @@ audit_lib = static_library(
     'audit.c',
     'format.c',
     'lines.c',
+    'members.c',
     'reader.c',
     'record.c',
     'run.c',

@@ -31,4 +31,15 @@ static inline uint32_t utf8_decode(const char *bytes, size_t length, size_t *siz
     return c;
 }
 
+/* Writes up to four bytes, and returns where they end. */
+static inline char *utf8_encode(char *out, uint32_t c)
+{
+    unsigned more = c < 0x80 ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
+
+    *out++ = (char)(more ? 0xff80U >> more | c >> 6 * more : c);
+    while (more--)
+        *out++ = (char)(0x80 | (c >> 6 * more & 0x3f));
+    return out;
+}
+
 #endif

@@ -70,10 +70,13 @@ static int finish_search(struct audit_merge *merge)
 
 static int show_records(const struct invocation *invocation, struct audit_merge *merge, uint64_t after)
 {
-    for (json_t *record; !merge->error && !ferror(stdout) && (record = audit_merge_next(merge)); json_decref(record)) {
+    while (after > 0 && audit_merge_next(merge))
+        after--;
+    for (const struct audit_entry *entry; !merge->error && !ferror(stdout) && (entry = audit_merge_next(merge));) {
         AUTO_ARENA struct arena arena = {0};
-        if (after > 0)
-            after--;
+        json_auto_t *record = audit_entry_parse(entry);
+        if (!record)
+            merge->skipped++;
         else if (invocation->json)
             puts(audit_json_text(&arena, record));
         else
@@ -107,7 +110,7 @@ static uint64_t count_earlier(const struct invocation *invocation)
     uint64_t count = 0;
 
     if (open_tail(invocation, &merge))
-        for (json_t *record; (record = audit_merge_next(&merge)); json_decref(record))
+        while (audit_merge_next(&merge))
             count++;
     return count > invocation->count ? count - invocation->count : 0;
 }
@@ -134,8 +137,8 @@ static int run_stats(const struct invocation *invocation)
     AUTO_MERGE struct audit_merge merge;
 
     if (audit_merge_open(&merge, &invocation->logs, &invocation->query))
-        for (json_t *record; (record = audit_merge_next(&merge)); json_decref(record))
-            audit_stats_add(&stats, record);
+        for (const struct audit_entry *entry; (entry = audit_merge_next(&merge));)
+            audit_stats_add(&stats, entry);
     if (finish_search(&merge) != 0)
         return CLI_FAILURE;
     if (invocation->json)

@@ -257,6 +257,15 @@ def test_an_agents_wrapper_is_folded_away(log, line):
     assert json.loads(log.run("stats", "--json").stdout)["programs"] == {"ls": 1}
 
 
+def test_stats_and_filters_read_every_escape(log):
+    names = ['a"b', "a\\", "a\\\\", "é\t😀", '","rule":"x', "a\\u0041", "aA"]
+    for name in names * 2:
+        log.add(f'\n\t"{"é😀" if name[-1].isalpha() else "ls"}" "\\"', rule=name, extra={"rule": "inner", "list": ["]", {}]})
+    stats = json.loads(log.run("stats", "--json").stdout)
+    assert (stats["rules"], stats["programs"]) == (dict.fromkeys(names, 2), {"é😀": 6, "ls": 8})
+    assert [len(log.commands("search", "--rule", name)) for name in [*names, "x", "inner"]] == [2] * len(names) + [0, 0]
+
+
 def test_stats(mixed):
     assert json.loads(mixed.run("stats", "--json").stdout) == {
         "records": 4,

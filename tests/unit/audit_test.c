@@ -109,9 +109,14 @@ static const char *last_member(const char *key)
 {
     AUTO_READER struct audit_reader reader;
     assert_true(audit_reader_open(&reader, folder) && audit_reader_seek_last(&reader, 1));
-    json_auto_t *record =
-        audit_search_next(&(struct audit_search){&reader, &(struct audit_query){.terms.count = 0}, 0, false});
+    struct audit_entry entry;
+    assert_true(
+        audit_search_next(&(struct audit_search){&reader, &(struct audit_query){.terms.count = 0}, 0, false}, &entry));
+    json_auto_t *record = audit_entry_parse(&entry);
     assert_non_null(audit_member(record, key));
+    if (audit_key_named(key) != AUDIT_KEY_COUNT)
+        assert_string_equal(audit_spelling_read(&arena, entry.spellings[audit_key_named(key)]),
+                            audit_member(record, key));
     return arena_strdup(&arena, audit_member(record, key));
 }
 
@@ -221,8 +226,8 @@ static void several_processes_share_one_chain(void **state)
     AUTO_READER struct audit_reader reader;
     struct audit_search search = {.reader = &reader, .query = &(struct audit_query){.terms.count = 0}};
     assert_true(audit_reader_open(&reader, folder));
-    for (json_t *record; (record = audit_search_next(&search)); json_decref(record)) {
-        long number = strtol(audit_member(record, "command"), NULL, 10);
+    for (struct audit_entry entry; audit_search_next(&search, &entry);) {
+        long number = strtol(entry.spellings[AUDIT_KEY_command].at, NULL, 10);
         assert_false(seen[number]);
         seen[number] = true;
     }

@@ -2,6 +2,7 @@
 
 #include "base/path_map.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "parse/source.h"
 
 #include <stdlib.h>
@@ -34,16 +35,6 @@ struct interpreter {
 
 /* ---- Tokens ---- */
 
-static char *put_character(char *out, unsigned long c)
-{
-    unsigned more = c < 0x80 ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
-
-    *out++ = (char)(more ? 0xff80U >> more | c >> 6 * more : c);
-    while (more--)
-        *out++ = (char)(0x80 | (c >> 6 * more & 0x3f));
-    return out;
-}
-
 /* The text between a string's quotes, with its escapes undone. */
 static const char *string_value(struct arena *arena, struct text body, bool raw)
 {
@@ -66,7 +57,7 @@ static const char *string_value(struct arena *arena, struct text body, bool raw)
             unsigned long c = strtoul(arena_copy(arena, at + 1, count), NULL, 16);
             if (c == 0 || c > 0x10ffff)
                 return NULL;
-            out = put_character(out, c);
+            out = utf8_encode(out, (uint32_t)c);
             at += count;
         } else if (is_digit(*at)) {
             return NULL;

@@ -2,7 +2,9 @@
 #ifndef CLI_LOG_LOG_H
 #define CLI_LOG_LOG_H
 
+#include "audit/members.h"
 #include "audit/reader.h"
+#include "base/path_map.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -16,11 +18,11 @@ struct audit_query {
 };
 
 struct audit_term {
-    const char *key;   /* NULL: `value` is text to find, in any case */
-    const char *group; /* terms of one group are alternatives */
+    enum audit_key key;   /* AUDIT_KEY_COUNT: `value` is text to find, in any case */
+    enum audit_key group; /* terms of one group are alternatives, but for those that find text */
     const char *value;
     enum { AUDIT_EQUALS, AUDIT_STARTS, AUDIT_IN_PROJECT } test;
-    const char *spelling; /* what the line of a record that fits must hold, so that most lines need no parsing */
+    const char *spelling; /* what the line of a record that fits must hold, so that most lines need no splitting */
 };
 
 /* Asks for records with this very value. Several values for one key are alternatives, and an agent may also be named
@@ -43,8 +45,11 @@ struct audit_search {
     bool failed;      /* ask audit_reader_error */
 };
 
-/* The next record that fits, which the caller releases. NULL at the end of the log, and on failure. */
-json_t *audit_search_next(struct audit_search *search);
+/* The next record that fits, which lasts until the next call. False at the end of the log, and on failure. */
+bool audit_search_next(struct audit_search *search, struct audit_entry *out);
+
+/* The whole record, which the caller releases. NULL if it is not JSON after all. */
+json_t *audit_entry_parse(const struct audit_entry *entry);
 
 /* A record's text under `key`, or NULL. */
 const char *audit_member(const json_t *record, const char *key);
@@ -74,8 +79,8 @@ void audit_merge_close(struct audit_merge *merge);
 bool audit_merge_seek_last(struct audit_merge *merge, uint64_t count);
 bool audit_merge_refresh(struct audit_merge *merge);
 
-/* The earliest next record of any log, as audit_search_next gives it. */
-json_t *audit_merge_next(struct audit_merge *merge);
+/* The earliest next record of any log, which lasts until the next call. NULL at the end, and on failure. */
+const struct audit_entry *audit_merge_next(struct audit_merge *merge);
 
 /* ---- show.c ---- */
 
@@ -117,10 +122,14 @@ enum audit_group {
 struct audit_stats {
     uint64_t records, calls, launches;
     struct audit_time first, last;
-    json_t *counts[AUDIT_GROUP_COUNT];
+    struct arena arena;
+    struct tallies {
+        struct path_map by_name;
+        struct tally *latest;
+    } counts[AUDIT_GROUP_COUNT];
 };
 
-void audit_stats_add(struct audit_stats *stats, const json_t *record);
+void audit_stats_add(struct audit_stats *stats, const struct audit_entry *entry);
 void audit_stats_free(struct audit_stats *stats);
 #define AUTO_STATS __attribute__((cleanup(audit_stats_free)))
 

@@ -8,9 +8,8 @@
 struct audit_stream {
     struct audit_reader reader;
     struct audit_search search;
-    json_t *next; /* or NULL */
-    const char *time;
-    bool ended;
+    struct audit_entry next;
+    bool has_next, ended;
 };
 
 /* Each log keeps two descriptors open, and a team's may be more than the usual limit allows. */
@@ -62,33 +61,36 @@ bool audit_merge_refresh(struct audit_merge *merge)
     return true;
 }
 
-json_t *audit_merge_next(struct audit_merge *merge)
+static bool is_earlier(const struct audit_entry *entry, const struct audit_entry *other)
+{
+    struct text a = entry->spellings[AUDIT_KEY_time], b = other->spellings[AUDIT_KEY_time];
+    return a.length != b.length ? a.length < b.length : a.length && memcmp(a.at, b.at, a.length) < 0;
+}
+
+const struct audit_entry *audit_merge_next(struct audit_merge *merge)
 {
     struct audit_stream *first = NULL;
 
     for (struct audit_stream *stream = merge->streams; stream < merge->streams + merge->count; stream++) {
-        if (!stream->next && !stream->ended) {
-            stream->ended = !(stream->next = audit_search_next(&stream->search));
-            stream->time = audit_member(stream->next, "time") ? audit_member(stream->next, "time") : "";
+        if (!stream->has_next && !stream->ended) {
+            stream->ended = !(stream->has_next = audit_search_next(&stream->search, &stream->next));
             merge->skipped += stream->search.skipped;
             stream->search.skipped = 0;
             if (stream->search.failed && !fail(merge, stream))
                 return NULL;
         }
-        if (stream->next && (!first || strcmp(stream->time, first->time) < 0))
+        if (stream->has_next && (!first || is_earlier(&stream->next, &first->next)))
             first = stream;
     }
-    json_t *record = first ? first->next : NULL;
-    if (first)
-        first->next = NULL;
-    return record;
+    if (!first)
+        return NULL;
+    first->has_next = false;
+    return &first->next;
 }
 
 void audit_merge_close(struct audit_merge *merge)
 {
-    for (size_t i = 0; i < merge->count; i++) {
-        json_decref(merge->streams[i].next);
+    for (size_t i = 0; i < merge->count; i++)
         audit_reader_close(&merge->streams[i].reader);
-    }
     arena_free(&merge->arena);
 }

@@ -10,7 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const searched_keys[] = {"command", "executable", "path", "url", "cwd", "rule", "source", "message"};
+static const enum audit_key searched_keys[] = {AUDIT_KEY_command, AUDIT_KEY_executable, AUDIT_KEY_path,
+                                               AUDIT_KEY_url,     AUDIT_KEY_cwd,        AUDIT_KEY_rule,
+                                               AUDIT_KEY_source,  AUDIT_KEY_message};
+
+json_t *audit_entry_parse(const struct audit_entry *entry)
+{
+    return json_loadb(entry->line.at, entry->line.length, 0, NULL);
+}
 
 const char *audit_member(const json_t *record, const char *key)
 {
@@ -24,10 +31,19 @@ static char *as_written(struct arena *arena, const char *valid_text)
     return audit_json_text(arena, string);
 }
 
+/* Other tools that have handled a collected log may spell a character that is not ASCII otherwise. */
+static char *sure_part(char *spelling)
+{
+    char *escape = strstr(spelling, "\\u");
+    if (escape)
+        *escape = '\0';
+    return spelling;
+}
+
 static struct audit_term member_term(struct arena *arena, const char *key, const char *group, const char *value)
 {
-    return (struct audit_term){key, group, value, AUDIT_EQUALS,
-                               arena_printf(arena, "\"%s\":%s", key, as_written(arena, value))};
+    return (struct audit_term){audit_key_named(key), audit_key_named(group), value, AUDIT_EQUALS,
+                               sure_part(arena_printf(arena, "\"%s\":%s", key, as_written(arena, value)))};
 }
 
 void audit_query_member(struct arena *arena, struct audit_query *query, const char *key, const char *value)
@@ -43,13 +59,15 @@ void audit_query_text(struct arena *arena, struct audit_query *query, const char
     text = display_utf8(arena, text, strlen(text));
     char *quoted = as_written(arena, text);
     quoted[strlen(quoted) - 1] = '\0';
-    LIST_PUSH(arena, &query->terms, (struct audit_term){.value = text, .spelling = quoted + 1});
+    LIST_PUSH(arena, &query->terms,
+              (struct audit_term){AUDIT_KEY_COUNT, AUDIT_KEY_COUNT, text, .spelling = sure_part(quoted + 1)});
 }
 
 void audit_query_run(struct arena *arena, struct audit_query *query, const char *start)
 {
     start = display_utf8(arena, start, strlen(start));
-    LIST_PUSH(arena, &query->terms, (struct audit_term){"run", "run", start, AUDIT_STARTS, "\"run\":\""});
+    LIST_PUSH(arena, &query->terms,
+              (struct audit_term){AUDIT_KEY_run, AUDIT_KEY_run, start, AUDIT_STARTS, "\"run\":\""});
 }
 
 static void add_project(struct arena *arena, struct audit_query *query, const char *path)
@@ -57,7 +75,8 @@ static void add_project(struct arena *arena, struct audit_query *query, const ch
     path = display_utf8(arena, path, strlen(path));
     char *name = as_written(arena, path_name(path));
     name[strlen(name) - 1] = '\0';
-    LIST_PUSH(arena, &query->terms, (struct audit_term){"project", "project", path, AUDIT_IN_PROJECT, name + 1});
+    LIST_PUSH(arena, &query->terms,
+              (struct audit_term){AUDIT_KEY_project, AUDIT_KEY_project, path, AUDIT_IN_PROJECT, sure_part(name + 1)});
 }
 
 void audit_query_project(struct arena *arena, struct audit_query *query, const char *folder)
@@ -74,51 +93,63 @@ void audit_query_project(struct arena *arena, struct audit_query *query, const c
 }
 
 /* A record of format 1 names no project, so its folder must do. */
-static bool is_in_project(const json_t *record, const char *wanted)
+static bool is_in_project(struct arena *arena, const struct audit_entry *entry, const char *wanted)
 {
-    const char *project = audit_member(record, "project"), *cwd = audit_member(record, "cwd");
-    if (!project)
-        return cwd && wanted[0] == '/' && path_below(cwd, wanted);
-    return strcmp(wanted[0] == '/' ? project : path_name(project), wanted) == 0;
+    const char *project = audit_spelling_read(arena, entry->spellings[AUDIT_KEY_project]);
+    if (project)
+        return strcmp(wanted[0] == '/' ? project : path_name(project), wanted) == 0;
+    const char *cwd = audit_spelling_read(arena, entry->spellings[AUDIT_KEY_cwd]);
+    return cwd && wanted[0] == '/' && path_below(cwd, wanted);
 }
 
-/* With no `record` it goes by the line alone, which is quick and may say yes wrongly. */
-static bool meets_term(const struct audit_term *term, const char *line, const json_t *record)
+/* This is quick, and may say yes wrongly. */
+static bool may_meet_term(const struct audit_term *term, const char *line)
 {
-    if (term->key && !record)
+    if (term->key != AUDIT_KEY_COUNT)
         return strstr(line, term->spelling) != NULL;
+    /* Every line ends in its mode and hashes, which are not searched. */
+    const char *hit = strcasestr(line, term->spelling), *mode = hit ? strstr(line, ",\"mode\":\"") : NULL;
+    return hit && (!mode || hit < mode);
+}
+
+/* With no `entry` it goes by the line alone. */
+static bool meets_term(const struct audit_term *term, const char *line, const struct audit_entry *entry)
+{
+    if (!entry)
+        return may_meet_term(term, line);
+    AUTO_ARENA struct arena arena = {0};
     if (term->test == AUDIT_IN_PROJECT)
-        return is_in_project(record, term->value);
-    if (term->key) {
-        const char *value = audit_member(record, term->key);
+        return is_in_project(&arena, entry, term->value);
+    if (term->key != AUDIT_KEY_COUNT) {
+        const char *value = audit_spelling_read(&arena, entry->spellings[term->key]);
         return value && strncmp(value, term->value, strlen(term->value) + (term->test == AUDIT_EQUALS)) == 0;
     }
-    if (!record) {
-        /* Every line ends in its mode and hashes, which are not searched, so a hit there is not worth a parse. */
-        const char *hit = strcasestr(line, term->spelling), *mode = hit ? strstr(line, ",\"mode\":\"") : NULL;
-        return hit && (!mode || hit < mode);
-    }
     for (size_t i = 0; i < COUNT_OF(searched_keys); i++) {
-        const char *text = audit_member(record, searched_keys[i]);
+        const char *text = audit_spelling_read(&arena, entry->spellings[searched_keys[i]]);
         if (text && strcasestr(text, term->value))
             return true;
     }
     return false;
 }
 
-static bool meets_query(const struct audit_query *query, const char *line, const json_t *record)
+static bool is_in_time(const struct audit_query *query, const char *line)
 {
     static const char key[] = ",\"time\":\"";
+    if (!query->since.text[0] && !query->until.text[0])
+        return true;
     const char *member = strstr(line, key), *time = member ? member + strlen(key) : "";
-    bool met = strcmp(time, query->since.text) >= 0 && (!query->until.text[0] || strcmp(time, query->until.text) < 0);
+    return strcmp(time, query->since.text) >= 0 && (!query->until.text[0] || strcmp(time, query->until.text) < 0);
+}
 
+static bool meets_terms(const struct audit_query *query, const char *line, const struct audit_entry *entry)
+{
+    bool met = true;
     for (size_t i = 0; met && i < query->terms.count; i++) {
         const struct audit_term *term = &query->terms.items[i];
-        met = meets_term(term, line, record);
-        for (size_t j = 0; !met && term->group && j < query->terms.count; j++) {
-            const struct audit_term *other = &query->terms.items[j];
-            met = j != i && other->group && strcmp(other->group, term->group) == 0 && meets_term(other, line, record);
-        }
+        met = meets_term(term, line, entry);
+        for (size_t j = 0; !met && term->group != AUDIT_KEY_COUNT && j < query->terms.count; j++)
+            met =
+                j != i && query->terms.items[j].group == term->group && meets_term(&query->terms.items[j], line, entry);
     }
     return met;
 }
@@ -135,7 +166,7 @@ static bool find_collected(struct audit_line *line, uint64_t *version)
     return strstr(record, ",\"seq\":") != NULL;
 }
 
-json_t *audit_search_next(struct audit_search *search)
+bool audit_search_next(struct audit_search *search, struct audit_entry *out)
 {
     const struct audit_query *query = search->query;
     struct audit_line line;
@@ -146,7 +177,7 @@ json_t *audit_search_next(struct audit_search *search)
         enum audit_lines_status status = audit_reader_next(search->reader, &line);
         search->failed = status == AUDIT_LINES_ERROR;
         if (status == AUDIT_LINES_END || status == AUDIT_LINES_ERROR)
-            return NULL;
+            return false;
         if (status == AUDIT_LINES_UNFINISHED)
             continue;
 
@@ -156,12 +187,11 @@ json_t *audit_search_next(struct audit_search *search)
         if (!readable && is_collected && line.text[0] != '{')
             continue; /* another program's */
         readable = readable && link.version <= AUDIT_VERSION;
-        if (readable && !meets_query(query, line.text, NULL))
+        if (readable && !(is_in_time(query, line.text) && meets_terms(query, line.text, NULL)))
             continue;
-        json_t *record = readable ? json_loadb(line.text, line.length, 0, NULL) : NULL;
-        if (record && meets_query(query, line.text, record))
-            return record;
-        search->skipped += !record;
-        json_decref(record);
+        readable = readable && audit_entry_split((struct text){line.text, line.length}, out);
+        if (readable && meets_terms(query, line.text, out))
+            return true;
+        search->skipped += !readable;
     }
 }

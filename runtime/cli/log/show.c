@@ -21,22 +21,24 @@ static void unquote(char *text)
         return;
     text[length - 1] = '\0';
     char *out = text;
-    for (const char *in = text + 1; *in; in += strncmp(in, quote, strlen(quote)) == 0 ? strlen(quote) : 1)
-        *out++ = *in;
-    *out = '\0';
+    const char *in = text + 1;
+    for (const char *found; (found = strstr(in, quote)); in = found + strlen(quote))
+        out = (char *)memmove(out, in, (size_t)(found - in) + 1) + (found - in) + 1;
+    memmove(out, in, strlen(in) + 1);
 }
 
 /* NULL if the command is not wrapped in this way. */
 static const char *unwrap(struct arena *arena, const struct hook_wrapper *wrapper, const char *command)
 {
-    bool starts = wrapper->start && strncmp(command, wrapper->start, strlen(wrapper->start)) == 0;
+    bool starts = wrapper->start && wrapper->start[0] == command[0] &&
+                  strncmp(command, wrapper->start, strlen(wrapper->start)) == 0;
     const char *start = starts ? strstr(command, wrapper->before) : NULL;
     if (!start)
         return NULL;
     start += strlen(wrapper->before);
-    const char *end = start + strlen(start);
-    while (end > start && strncmp(end, wrapper->after, strlen(wrapper->after)) != 0)
-        end--;
+    const char *end = *wrapper->after ? start : start + strlen(start);
+    for (const char *found = start; *wrapper->after && (found = strstr(found, wrapper->after)); found++)
+        end = found;
     if (end == start)
         return NULL;
     char *inner = arena_copy(arena, start, (size_t)(end - start));

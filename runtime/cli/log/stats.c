@@ -33,53 +33,63 @@ static const struct {
 
 struct tally {
     const char *name;
+    size_t length;
     json_int_t count;
 };
 
-static void count(struct arena *arena, json_t **counts, const char *name)
+static void count(struct audit_stats *stats, enum audit_group group, const char *name)
 {
+    struct tallies *tallies = &stats->counts[group];
+    AUTO_ARENA struct arena arena = {0};
     if (!name)
         return;
-    if (!*counts)
-        *counts = json_object();
-    if (strlen(name) > NAME_LIMIT)
-        name = display_utf8(arena, name, NAME_LIMIT);
-    if (json_object_size(*counts) >= DISTINCT_LIMIT && !json_object_get(*counts, name))
-        name = OTHERS;
-
-    json_t *number = json_object_get(*counts, name);
-    if (number)
-        json_integer_set(number, json_integer_value(number) + 1);
-    else
-        value_set(*counts, name, json_integer(1));
+    if (!(tallies->latest = path_map_find(&tallies->by_name, name))) {
+        name = display_utf8(&arena, name, strnlen(name, NAME_LIMIT));
+        if (tallies->by_name.count >= DISTINCT_LIMIT && !path_map_find(&tallies->by_name, name))
+            name = OTHERS;
+        tallies->latest = path_map_add(&stats->arena, &tallies->by_name, name, sizeof(struct tally));
+        tallies->latest->length = strchr(name, '\\') ? SIZE_MAX : strlen(name); /* such a name is spelt otherwise */
+    }
+    tallies->latest->count++;
 }
 
-/* Moves past one word, and returns it without its quotes. */
-static const char *take_word(struct arena *arena, const char **at)
+/* Most records have the same as the one before. */
+static void count_spelling(struct audit_stats *stats, enum audit_group group, struct text spelling)
 {
-    LIST(char) word = {0};
+    struct tally *latest = stats->counts[group].latest;
+    if (latest && spelling.at && text_equal(spelling, (struct text){latest->name, latest->length})) {
+        latest->count++;
+        return;
+    }
+    AUTO_ARENA struct arena arena = {0};
+    count(stats, group, audit_spelling_read(&arena, spelling));
+}
 
-    for (char quote = 0; **at && (quote || !strchr(" \t\n;&|()<>", **at)); ++*at) {
+/* Moves past one word, and copies it without its quotes. */
+static void take_word(const char **at, char *end)
+{
+    for (char quote = 0; **at && (quote || is_letter(**at) || !strchr(" \t\n;&|()<>", **at)); ++*at) {
         if (**at == quote || (!quote && (**at == '\'' || **at == '"')))
             quote = (char)(quote ? 0 : **at);
         else if (**at != '\\')
-            LIST_PUSH(arena, &word, **at);
+            *end++ = **at;
     }
-    LIST_PUSH(arena, &word, '\0');
-    return word.items;
+    *end = '\0';
 }
 
 /* The first word that names a program, after any comment, assignment or cd. A summary needs no more exact a parse. */
 static const char *first_program(struct arena *arena, const char *at)
 {
+    char *word = arena_alloc(arena, strlen(at) + 1, 1);
     const char *fallback = NULL;
 
     while (*(at += strspn(at, " \t\n;&|(){}<>!"))) {
-        const char *word = take_word(arena, &at), *slash = strrchr(word, '/');
+        take_word(&at, word);
+        const char *slash = strrchr(word, '/');
         if (word[0] == '#') {
             at += strcspn(at, "\n");
         } else if (strcmp(word, "cd") == 0) {
-            fallback = word;
+            fallback = "cd";
             at += strcspn(at, ";&|\n");
         } else if (word[0] && !strchr(word, '=')) {
             return slash && slash[1] ? slash + 1 : word;
@@ -88,64 +98,74 @@ static const char *first_program(struct arena *arena, const char *at)
     return fallback;
 }
 
+static struct text rule_or_default(struct text rule)
+{
+    return rule.at ? rule : TEXT("(default)");
+}
+
 /* A webhook's rule counts as one that stops only where the webhook said no. */
-static void count_verdict(struct arena *arena, struct audit_stats *stats, const char *decision, const char *rule,
-                          bool enforced, const char *approval)
+static void count_verdict(struct audit_stats *stats, struct text decision, struct text rule, bool enforced,
+                          struct text approval)
 {
-    bool is_refused = text_listed(text_of(approval), "webhook-denied webhook-failed webhook-unaccepted");
-    rule = rule ? rule : "(default)";
-    if (text_is(text_of(decision), "deny") || is_refused)
-        count(arena, &stats->counts[enforced ? AUDIT_STOPS : AUDIT_WOULD_STOP], rule);
-    else if (text_is(text_of(decision), "ask"))
-        count(arena, &stats->counts[enforced ? AUDIT_ASKS : AUDIT_WOULD_ASK], rule);
+    if (text_is(decision, "deny") || text_listed(approval, "webhook-denied webhook-failed webhook-unaccepted"))
+        count_spelling(stats, enforced ? AUDIT_STOPS : AUDIT_WOULD_STOP, rule_or_default(rule));
+    else if (text_is(decision, "ask"))
+        count_spelling(stats, enforced ? AUDIT_ASKS : AUDIT_WOULD_ASK, rule_or_default(rule));
 }
 
-static void count_event(struct arena *arena, struct audit_stats *stats, const json_t *record, const char *event)
+static void count_event(struct audit_stats *stats, const struct audit_entry *entry)
 {
+    count_spelling(stats, AUDIT_EVENTS, entry->spellings[AUDIT_KEY_event]);
+    if (!text_is(entry->spellings[AUDIT_KEY_event], "launch"))
+        return;
+
+    json_auto_t *record = audit_entry_parse(entry);
     const json_t *off = json_object_get(record, "off");
-
-    count(arena, &stats->counts[AUDIT_EVENTS], event);
-    stats->launches += strcmp(event, "launch") == 0;
+    stats->launches++;
     for (size_t i = 0; i < json_array_size(off); i++)
-        count(arena, &stats->counts[AUDIT_OFF], json_string_value(json_array_get(off, i)));
+        count(stats, AUDIT_OFF, json_string_value(json_array_get(off, i)));
 }
 
-void audit_stats_add(struct audit_stats *stats, const json_t *record)
+static void count_program(struct audit_stats *stats, const struct audit_entry *entry)
 {
     AUTO_ARENA struct arena arena = {0};
-    const char *time = audit_member(record, "time"), *rule = audit_member(record, "rule");
-    const char *command = audit_member(record, "command"), *subject = audit_member(record, "subject");
+    const char *line = audit_spelling_read(&arena, entry->spellings[AUDIT_KEY_subject]);
+    if (!line)
+        line = audit_unwrap(&arena, audit_spelling_read(&arena, entry->spellings[AUDIT_KEY_command]));
+    count(stats, AUDIT_BY_PROGRAM, first_program(&arena, line));
+}
 
-    if (time && strlen(time) == AUDIT_TIME_SIZE - 1) {
-        if (!stats->first.text[0] || strcmp(time, stats->first.text) < 0)
-            memcpy(stats->first.text, time, AUDIT_TIME_SIZE);
-        if (strcmp(time, stats->last.text) > 0)
-            memcpy(stats->last.text, time, AUDIT_TIME_SIZE);
+void audit_stats_add(struct audit_stats *stats, const struct audit_entry *entry)
+{
+    const struct text *member = entry->spellings, time = member[AUDIT_KEY_time];
+
+    if (time.length == AUDIT_TIME_SIZE - 1) {
+        if (!stats->first.text[0] || memcmp(time.at, stats->first.text, time.length) < 0)
+            memcpy(stats->first.text, time.at, time.length);
+        if (memcmp(time.at, stats->last.text, time.length) > 0)
+            memcpy(stats->last.text, time.at, time.length);
     }
     stats->records++;
-    if (audit_member(record, "event")) {
-        count_event(&arena, stats, record, audit_member(record, "event"));
+    if (member[AUDIT_KEY_event].at) {
+        count_event(stats, entry);
         return;
     }
     stats->calls++;
-    count_verdict(&arena, stats, audit_member(record, "decision"), rule,
-                  !text_is(text_of(audit_member(record, "mode")), "monitor"), audit_member(record, "approval"));
-    count_verdict(&arena, stats, audit_member(record, "trial_decision"), audit_member(record, "trial_rule"), false,
-                  NULL);
-    count(&arena, &stats->counts[AUDIT_BY_USER], audit_member(record, "user"));
-    count(&arena, &stats->counts[AUDIT_BY_HOST], audit_member(record, "host"));
-    count(&arena, &stats->counts[AUDIT_BY_PROJECT], audit_member(record, "project"));
-    count(&arena, &stats->counts[AUDIT_BY_DECISION], audit_member(record, "decision"));
-    count(&arena, &stats->counts[AUDIT_BY_RULE], rule ? rule : "(default)");
-    if (command)
-        count(&arena, &stats->counts[AUDIT_BY_PROGRAM],
-              first_program(&arena, subject ? subject : audit_unwrap(&arena, command)));
+    count_verdict(stats, member[AUDIT_KEY_decision], member[AUDIT_KEY_rule],
+                  !text_is(member[AUDIT_KEY_mode], "monitor"), member[AUDIT_KEY_approval]);
+    count_verdict(stats, member[AUDIT_KEY_trial_decision], member[AUDIT_KEY_trial_rule], false, NO_TEXT);
+    count_spelling(stats, AUDIT_BY_USER, member[AUDIT_KEY_user]);
+    count_spelling(stats, AUDIT_BY_HOST, member[AUDIT_KEY_host]);
+    count_spelling(stats, AUDIT_BY_PROJECT, member[AUDIT_KEY_project]);
+    count_spelling(stats, AUDIT_BY_DECISION, member[AUDIT_KEY_decision]);
+    count_spelling(stats, AUDIT_BY_RULE, rule_or_default(member[AUDIT_KEY_rule]));
+    if (member[AUDIT_KEY_command].at)
+        count_program(stats, entry);
 }
 
 void audit_stats_free(struct audit_stats *stats)
 {
-    for (size_t i = 0; i < AUDIT_GROUP_COUNT; i++)
-        json_decref(stats->counts[i]);
+    arena_free(&stats->arena);
 }
 
 static int compare_tallies(const void *left, const void *right)
@@ -154,13 +174,13 @@ static int compare_tallies(const void *left, const void *right)
     return a->count != b->count ? (a->count > b->count ? -1 : 1) : strcmp(a->name, b->name);
 }
 
-static struct tally *sort_counts(struct arena *arena, json_t *counts)
+static struct tally *sort_counts(struct arena *arena, const struct path_map *counts)
 {
-    struct tally *tallies = ARENA_NEW(arena, struct tally, json_object_size(counts)), *next = tallies;
+    struct tally *tallies = ARENA_NEW(arena, struct tally, counts->count);
 
-    for (void *at = json_object_iter(counts); at; at = json_object_iter_next(counts, at))
-        *next++ = (struct tally){json_object_iter_key(at), json_integer_value(json_object_iter_value(at))};
-    qsort(tallies, json_object_size(counts), sizeof *tallies, compare_tallies);
+    for (size_t i = 0; i < counts->count; i++)
+        tallies[i] = *(const struct tally *)counts->items[i];
+    qsort(tallies, counts->count, sizeof *tallies, compare_tallies);
     return tallies;
 }
 
@@ -184,9 +204,8 @@ void audit_stats_show(FILE *out, const struct audit_stats *stats, struct audit_s
     fputc('\n', out);
 
     for (size_t group = 0; group < AUDIT_GROUP_COUNT; group++) {
-        const struct tally *tallies = sort_counts(&arena, stats->counts[group]);
-        size_t size = json_object_size(stats->counts[group]),
-               rows = style.full || size < SHOWN_ROWS ? size : SHOWN_ROWS;
+        const struct tally *tallies = sort_counts(&arena, &stats->counts[group].by_name);
+        size_t size = stats->counts[group].by_name.count, rows = style.full || size < SHOWN_ROWS ? size : SHOWN_ROWS;
         uint64_t whole = group == AUDIT_OFF      ? stats->launches
                          : group == AUDIT_EVENTS ? stats->records - stats->calls
                                                  : stats->calls;
@@ -211,13 +230,13 @@ void audit_stats_show_json(FILE *out, const struct audit_stats *stats)
     AUTO_ARENA struct arena arena = {0};
     bool timed = stats->first.text[0] != '\0';
     json_auto_t *result =
-        json_pack("{sI sI ss? ss?}", "records", (json_int_t)stats->records, "calls", (json_int_t)stats->calls, "first",
-                  timed ? stats->first.text : NULL, "last", timed ? stats->last.text : NULL);
+        json_pack("{sI sI so so}", "records", (json_int_t)stats->records, "calls", (json_int_t)stats->calls, "first",
+                  value_text(timed ? stats->first.text : NULL), "last", value_text(timed ? stats->last.text : NULL));
 
     for (size_t group = 0; group < AUDIT_GROUP_COUNT; group++) {
-        const struct tally *tallies = sort_counts(&arena, stats->counts[group]);
+        const struct tally *tallies = sort_counts(&arena, &stats->counts[group].by_name);
         json_t *sorted = json_object();
-        for (size_t i = 0; i < json_object_size(stats->counts[group]); i++)
+        for (size_t i = 0; i < stats->counts[group].by_name.count; i++)
             json_object_set_new(sorted, tallies[i].name, json_integer(tallies[i].count));
         json_object_set_new(result, groups[group].key, sorted);
     }

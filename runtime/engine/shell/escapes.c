@@ -1,5 +1,7 @@
 #include "engine/shell/escapes.h"
 
+#include "base/utf8.h"
+
 /* Takes up to `most` digits. False if there was none. */
 static bool take_number(struct text *text, unsigned base, size_t most, uint32_t *value)
 {
@@ -17,12 +19,8 @@ static bool take_number(struct text *text, unsigned base, size_t most, uint32_t 
 
 static void add_character(polrt_scratch *scratch, struct builder *out, uint32_t c)
 {
-    static const uint32_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    unsigned more = c < 0x80 ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
-
-    builder_add_byte(scratch, out, (char)(leads[more] | c >> 6 * more));
-    while (more--)
-        builder_add_byte(scratch, out, (char)(0x80 | (c >> 6 * more & 0x3f)));
+    char bytes[4];
+    builder_add(scratch, out, text_between(bytes, utf8_encode(bytes, c)));
 }
 
 /* Takes what follows a backslash, and gives its value. False if that is no escape. */
