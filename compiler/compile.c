@@ -69,7 +69,9 @@ bool compilation_run(struct compilation *compilation)
 
 void compilation_close(struct compilation *compilation)
 {
-    if (compilation->policy)
+    if (compilation->policy && compilation->release)
+        compilation->release(compilation->owner);
+    else if (compilation->policy)
         polrt_policy_close(compilation->policy);
     compilation->policy = NULL;
 }

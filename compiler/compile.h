@@ -8,6 +8,10 @@ struct compilation {
     struct loader loader;
     struct document document; /* of a blob: empty, but for the tests of a file that names it */
     polrt_policy *policy;     /* NULL after an error */
+
+    /* Set if the policy belongs to something else, such as an entry of a cache. */
+    void (*release)(void *owner);
+    void *owner;
 };
 
 /* Prepares to compile `policy`: YAML, a blob, builtin:NAME, or NULL for that of the project round the current folder.

@@ -1,6 +1,7 @@
 # main, and the modes.
 polc_sources = files(
   'allow.c',
+  'cached.c',
   'check.c',
   'diff.c',
   'import.c',

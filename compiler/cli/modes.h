@@ -58,6 +58,10 @@ bool cli_choose_format(const struct invocation *invocation, const char *own, enu
 
 /* Compiles the POLICY operand, and is good if `policy` is set. Under --json it also says if a review is needed. */
 struct compilation cli_compile(const struct invocation *invocation);
+void cli_run_compilation(const struct invocation *invocation, struct compilation *compilation);
+
+/* cached.c: the same, but it may have only the policy and the paths of its inputs. */
+struct compilation cli_compile_cached(const struct invocation *invocation);
 
 /* Puts the other layers round a policy that has compiled. With `alone`, only the guard's. False, having said why, if
  * one of them cannot be used. */

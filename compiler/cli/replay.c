@@ -4,7 +4,7 @@
 
 int mode_replay(const struct invocation *invocation)
 {
-    AUTO_COMPILATION struct compilation compilation = cli_compile(invocation);
+    AUTO_COMPILATION struct compilation compilation = cli_compile_cached(invocation);
     struct log log = {.path = invocation->argument, .diag = invocation->diag};
     AUTO_PREVIEW struct preview preview = {0};
     bool json = invocation->flags[FLAG_JSON] != NULL;

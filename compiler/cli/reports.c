@@ -8,7 +8,7 @@ typedef void describer(FILE *out, bool json, const polrt_policy *policy);
 
 static int explain(const struct invocation *invocation, explainer *report)
 {
-    AUTO_COMPILATION struct compilation compilation = cli_compile(invocation);
+    AUTO_COMPILATION struct compilation compilation = cli_compile_cached(invocation);
     AUTO_PREVIEW struct preview preview = {0};
     struct polrt_call call;
 
@@ -22,7 +22,7 @@ static int explain(const struct invocation *invocation, explainer *report)
 
 static int describe(const struct invocation *invocation, describer *report)
 {
-    AUTO_COMPILATION struct compilation compilation = cli_compile(invocation);
+    AUTO_COMPILATION struct compilation compilation = cli_compile_cached(invocation);
 
     if (!compilation.policy)
         return STATUS_FAILED;

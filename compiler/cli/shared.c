@@ -46,15 +46,19 @@ static void print_review_needed(const struct loader *loader)
                                   includes, "command", value_text(remote_review_command(loader))));
 }
 
+void cli_run_compilation(const struct invocation *invocation, struct compilation *compilation)
+{
+    compilation->loader.untrusted = invocation->diag->discreet = invocation->flags[FLAG_UNTRUSTED] != NULL;
+    if (!compilation_run(compilation))
+        compilation_close(compilation);
+    if (invocation->flags[FLAG_JSON] && compilation->loader.unreviewed.count > 0)
+        print_review_needed(&compilation->loader);
+}
+
 struct compilation cli_compile(const struct invocation *invocation)
 {
     struct compilation compilation = compilation_new(invocation->arena, invocation->diag, invocation->operands[0]);
-
-    compilation.loader.untrusted = invocation->diag->discreet = invocation->flags[FLAG_UNTRUSTED] != NULL;
-    if (!compilation_run(&compilation))
-        compilation_close(&compilation);
-    if (invocation->flags[FLAG_JSON] && compilation.loader.unreviewed.count > 0)
-        print_review_needed(&compilation.loader);
+    cli_run_compilation(invocation, &compilation);
     return compilation;
 }
 

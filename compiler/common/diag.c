@@ -113,6 +113,7 @@ void diag_error(struct diag *diag, struct span span, const char *format, ...)
 void diag_warning(struct diag *diag, struct span span, const char *format, ...)
 {
     va_list args;
+    diag->remarks++;
     va_start(args, format);
     report(diag, (struct severity){"warning", "\033[1;35m"}, span, format, args);
     va_end(args);
@@ -121,6 +122,7 @@ void diag_warning(struct diag *diag, struct span span, const char *format, ...)
 void diag_note(struct diag *diag, struct span span, const char *format, ...)
 {
     va_list args;
+    diag->remarks++;
     va_start(args, format);
     report(diag, (struct severity){"note", "\033[1;36m"}, span, format, args);
     va_end(args);

@@ -34,9 +34,9 @@ enum { DIAG_MAX_ERRORS_SHOWN = 200 };
 
 struct diag {
     FILE *out;
-    unsigned errors;
-    bool discreet;        /* of a file other than `quotable`, only the place is printed */
-    const char *quotable; /* the very `path` of that source, or NULL */
+    unsigned errors, remarks; /* the latter are warnings and notes */
+    bool discreet;            /* of a file other than `quotable`, only the place is printed */
+    const char *quotable;     /* the very `path` of that source, or NULL */
 };
 
 /* Each prints file:line:col, the message, the source line and a caret, and lets the stage go on. Arguments may be

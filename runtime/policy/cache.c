@@ -51,6 +51,16 @@ struct cache_entry cache_entry_for(struct arena *arena, const char *name, const 
     return entry;
 }
 
+struct cache_entry cache_entry_to_show(struct arena *arena, const char *key, const char *polc)
+{
+    struct cache_entry entry = cache_entry_for(arena, "shown", key, polc);
+    if (entry.path) {
+        entry.compiler = arena_printf(arena, "%s %s", entry.compiler, path_name(entry.path));
+        entry.path = arena_printf(arena, "%s/shown-%c", entry.folder, *path_name(entry.path));
+    }
+    return entry;
+}
+
 /* polc is known by what a package or an image keeps of it, so that the entry can be deployed with them. */
 struct cache_entry cache_entry_of_admin(struct arena *arena, const char *polc)
 {

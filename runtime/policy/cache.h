@@ -17,6 +17,9 @@ struct cache_entry {
 /* `name` is as the user gave it, and `absolute` tells it from its namesakes in other folders. */
 struct cache_entry cache_entry_for(struct arena *arena, const char *name, const char *absolute, const char *polc);
 
+/* For what polc shows of a policy. The entries are few, and one takes another's place, since people try many drafts. */
+struct cache_entry cache_entry_to_show(struct arena *arena, const char *key, const char *polc);
+
 /* That of the administrator's policy. It has no path if a user could have written it. */
 struct cache_entry cache_entry_of_admin(struct arena *arena, const char *polc);
 

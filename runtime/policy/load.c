@@ -168,6 +168,13 @@ static bool open_cached(struct loader *loader)
     return false;
 }
 
+bool policy_load_cached(const struct cache_entry *entry, struct loaded_policy *out)
+{
+    AUTO_ARENA struct arena arena = {0};
+    *out = (struct loaded_policy){0};
+    return open_cached(&(struct loader){&arena, .entry = *entry, .out = out});
+}
+
 /* JSON cannot spell a name that is not UTF-8, so the part that we already know is put back. */
 static const char *restore_path(const struct loader *loader, const char *reported)
 {
@@ -182,8 +189,7 @@ static const char *restore_path(const struct loader *loader, const char *reporte
     return reported;
 }
 
-/* Without a digest from polc, the file is read now. */
-static void add_input(struct loaded_policy *out, const char *path, const char *digest)
+void policy_add_input(struct loaded_policy *out, const char *path, const char *digest)
 {
     for (size_t i = 0; i < out->inputs.count; i++)
         if (strcmp(out->inputs.items[i].path, path) == 0)
@@ -206,12 +212,13 @@ static bool list_inputs(const struct loader *loader, const char *output)
     {
         const char *path = json_string_value(json_object_get(item, "path"));
         if (path && !(loader->text && index == 0))
-            add_input(loader->out, restore_path(loader, path), json_string_value(json_object_get(item, "sha256")));
+            policy_add_input(loader->out, restore_path(loader, path),
+                             json_string_value(json_object_get(item, "sha256")));
     }
     json_array_foreach(protect, index, item)
     {
         if (json_is_string(item))
-            add_input(loader->out, restore_path(loader, json_string_value(item)), NULL);
+            policy_add_input(loader->out, restore_path(loader, json_string_value(item)), NULL);
     }
     bool understood = json_is_array(sources) && json_is_array(protect);
     json_decref(report);

@@ -45,6 +45,13 @@ bool policy_load(const char *name, struct policy_options options, struct loaded_
 /* The same for YAML of our own making, which goes by `name`. Its inputs are the files that it includes. */
 bool policy_load_text(const char *name, const char *text, struct policy_options options, struct loaded_policy *out);
 
+/* False, with nothing in `out`, unless the entry is there and its inputs are as they were. */
+struct cache_entry;
+bool policy_load_cached(const struct cache_entry *entry, struct loaded_policy *out);
+
+/* Notes a file that the policy was made from, unless it is noted. Without a `digest`, the file is read now. */
+void policy_add_input(struct loaded_policy *out, const char *path, const char *digest);
+
 /* `from` may hold nothing. */
 void policy_copy(const struct loaded_policy *from, struct loaded_policy *out);
 void policy_unload(struct loaded_policy *loaded);

@@ -34,6 +34,37 @@ def explained(world, *arguments):
     return world.polc(*arguments, status=0).stdout
 
 
+def test_a_policy_is_compiled_once_until_a_source_changes(world):
+    def verdicts():
+        return [explained(world, "--explain", line).split(":")[0].split()[0] for line in ("aaa", "bbb")]
+
+    world.policy({"include": ["team.yml"], "default_action": "allow"})
+    team = world.policy(policy_of(rule("deny", command_matches=["aaa"])), "team.yml")
+    assert verdicts() == ["deny", "allow"]
+    (entry,) = world.cache.glob("polc/compiled/shown-*")
+    stored = entry.stat().st_ino
+    assert verdicts() == ["deny", "allow"] and entry.stat().st_ino == stored
+
+    team.write_text(team.read_text().replace("aaa", "bbb"))
+    assert verdicts() == ["allow", "deny"]
+    entry.write_bytes(entry.read_bytes()[:-9])
+    assert verdicts() == ["allow", "deny"]
+    team.unlink()
+    assert "team.yml" in world.polc("--explain", "aaa", status=1).stderr
+
+
+def test_drafts_do_not_fill_the_cache_or_answer_for_each_other(world):
+    for number in [*range(20), *range(20)]:
+        draft = world.policy(policy_of(rule("deny", command_matches=[f"x{number}"])), f"{number}.yml")
+        assert explained(world, draft, "--explain", f"x{number}").startswith("deny")
+    assert 1 < len(list(world.cache.glob("polc/compiled/shown-*"))) <= 16
+
+
+def test_a_warning_is_given_every_time(world):
+    world.policy({"policies": [{"name": "p", "rules": [{"action": "deny", "when": {"command_matches": ["a\u00a0b"]}}]}]})
+    assert ["no-break space" in world.polc("--explain", "ls", status=0).stderr for _ in range(2)] == [True, True]
+
+
 def test_the_verdict_comes_first_and_then_each_command(world):
     world.policy(POLICY)
     text = explained(world, "--explain", "git push && /bin/rm -fr /tmp/a /etc")
