@@ -20,7 +20,8 @@ char *file_read_fd(struct arena *arena, int fd, size_t limit, size_t *size)
 {
     LIST(char) bytes = {0};
     for (;;) {
-        LIST_RESERVE(arena, &bytes, 4096);
+        if (bytes.count + 1 >= bytes.capacity)
+            LIST_RESERVE(arena, &bytes, bytes.count ? 16 * 1024 : 1000);
         ssize_t got = read(fd, bytes.items + bytes.count, bytes.capacity - bytes.count - 1);
         if (got == 0)
             break;

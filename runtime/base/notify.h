@@ -12,6 +12,9 @@ struct notification {
     bool folder, moved_away;
 };
 
+/* Whether the folder is on a file system that only this kernel changes. Else changes may come with no notification. */
+bool notify_hears_all(const char *folder);
+
 /* -1 on failure, like the next. */
 int notify_open(void);
 int notify_add(int fd, const char *folder, bool opens); /* it tells of opens, or else of changes */

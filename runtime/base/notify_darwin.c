@@ -1,6 +1,12 @@
 /* Without notifications from the kernel, the watcher looks at each folder. */
 #include "base/notify.h"
 
+bool notify_hears_all(const char *folder)
+{
+    (void)folder;
+    return false;
+}
+
 int notify_open(void)
 {
     return -1;

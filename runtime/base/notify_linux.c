@@ -4,16 +4,37 @@
 #include "base/process.h"
 
 #include <limits.h>
+#include <linux/magic.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdalign.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 
 enum { CLOSER_STACK_SIZE = 64 * 1024 };
 enum { EVENTS = IN_CREATE | IN_MODIFY | IN_CLOSE_WRITE | IN_MOVED_TO | IN_MOVED_FROM | IN_DELETE | IN_ATTRIB };
+
+bool notify_hears_all(const char *folder)
+{
+    enum { ZFS = 0x2fc12fc1 };
+    static const uint32_t local[] = {EXT4_SUPER_MAGIC,
+                                     BTRFS_SUPER_MAGIC,
+                                     XFS_SUPER_MAGIC,
+                                     F2FS_SUPER_MAGIC,
+                                     TMPFS_MAGIC,
+                                     OVERLAYFS_SUPER_MAGIC,
+                                     ZFS};
+    struct statfs status;
+    bool known = statfs(folder, &status) == 0;
+
+    for (size_t i = 0; known && i < COUNT_OF(local); i++)
+        if ((uint32_t)status.f_type == local[i])
+            return true;
+    return false;
+}
 
 int notify_open(void)
 {

@@ -59,6 +59,9 @@ const char *process_own_path(struct arena *arena);
 
 char *const *process_environment(void);
 
+/* Closes every descriptor from `first` on. */
+void process_close_from(int first);
+
 /* A pipe whose ends close on exec. False, with errno, on failure. */
 bool process_pipe(int ends[2]);
 

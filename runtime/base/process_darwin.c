@@ -82,6 +82,12 @@ bool process_adopt_orphans(void)
 }
 
 /* macOS lets only root and approved debuggers trace another process. */
+void process_close_from(int first)
+{
+    for (int fd = first, limit = getdtablesize(); fd < limit; fd++)
+        close(fd);
+}
+
 void process_refuse_tracers(void)
 {
 }

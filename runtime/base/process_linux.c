@@ -112,6 +112,13 @@ bool process_adopt_orphans(void)
     return prctl(PR_SET_CHILD_SUBREAPER, 1UL) == 0;
 }
 
+void process_close_from(int first)
+{
+    if (syscall(SYS_close_range, first, ~0U, 0) != 0)
+        for (int fd = first, limit = getdtablesize(); fd < limit; fd++)
+            close(fd);
+}
+
 void process_refuse_tracers(void)
 {
     prctl(PR_SET_DUMPABLE, 0UL);

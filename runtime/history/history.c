@@ -8,19 +8,17 @@
 #include "base/places.h"
 #include "base/real_paths.h"
 #include "sandbox/project/held/store.h"
-#include "sandbox/project/repository.h"
 
 #include <fcntl.h>
 
 enum {
     LONGEST_COMMAND = 16 * 1024,
     FEW_ENTRIES = 256, /* a log begins with so many, and a share of all, before a new manifest is worth making */
-    LARGEST_CONFIG = 1 << 20,
 };
 
-static void note_own_folder(struct history *history, const char *folder)
+static void note_own_folder(struct history *history, struct seen_folders *seen, const char *folder)
 {
-    const char *name = folder ? path_below(path_trace(&history->arena, folder).real, history->root) : NULL;
+    const char *name = folder ? path_below(path_trace_among(&history->arena, seen, folder).real, history->root) : NULL;
     if (name)
         words_add(&history->arena, &history->own_folders, name, NULL);
 }
@@ -61,7 +59,7 @@ static bool give_up(struct history *history, const char *why)
     return false;
 }
 
-static bool cannot_use_store(struct history *history)
+bool history_cannot_use_store(struct history *history)
 {
     const char *cause = strerror(errno), *folder = history->store->folder;
     return give_up(history, folder ? arena_printf(&history->arena, "cannot keep checkpoints in %s: %s", folder, cause)
@@ -103,14 +101,16 @@ static void warn_of_gaps(struct history *history)
 
 /* ---- The store and the log ---- */
 
-static bool open_store(struct history *history)
+bool history_open_store(struct history *history)
 {
     struct arena *arena = &history->arena;
     if (history->root)
         return !history->failure;
     const char *home = place_home(arena);
-    history->root = path_trace(arena, history->setup.root).real;
-    if (strcmp(history->root, "/") == 0 || (home && path_below(path_trace(arena, home).real, history->root)))
+    struct seen_folders seen = {0};
+    history->root = path_trace_among(arena, &seen, history->setup.root).real;
+    if (strcmp(history->root, "/") == 0 ||
+        (home && path_below(path_trace_among(arena, &seen, home).real, history->root)))
         return give_up(history, "checkpoints are taken of a project, and not of a whole home folder");
 
     if (!history->setup.run)
@@ -118,21 +118,22 @@ static bool open_store(struct history *history)
     if (!history->store) {
         history->store = &history->own_store;
         if (!archive_open(history->store, archive_folder_of(arena, history->root), history->setup.kind == RUN_UNDO))
-            return cannot_use_store(history);
+            return history_cannot_use_store(history);
     }
     history->held_store =
-        path_trace(arena, path_child(arena, path_parent(arena, history->store->folder), STORE_FOLDER)).real;
+        path_trace_among(arena, &seen, path_child(arena, path_parent(arena, history->store->folder), STORE_FOLDER))
+            .real;
     history->held_running = path_child(arena, history->held_store, "running");
-    note_own_folder(history, place_xdg(arena, PLACE_STATE));
-    note_own_folder(history, place_xdg(arena, PLACE_CACHE));
-    note_own_folder(history, place_homes(arena));
-    note_own_folder(history, history->setup.audit_folder);
+    note_own_folder(history, &seen, place_xdg(arena, PLACE_STATE));
+    note_own_folder(history, &seen, place_xdg(arena, PLACE_CACHE));
+    note_own_folder(history, &seen, place_homes(arena));
+    note_own_folder(history, &seen, history->setup.audit_folder);
     return true;
 }
 
 bool history_enter(struct history *history)
 {
-    if (!open_store(history) || (!history->entered && !archive_enter(history->store)))
+    if (!history_open_store(history) || (!history->entered && !archive_enter(history->store)))
         return false;
     history->entered++;
     return true;
@@ -150,26 +151,32 @@ void history_add_frame(struct history *history, enum frame_kind kind, unsigned d
 }
 
 /* What cannot be written now waits for the next time. */
-static bool write_log(struct history *history)
+bool history_write_log(struct history *history)
 {
     struct bytes *unwritten = &history->unwritten;
     if (history->log < 0 || !unwritten->count)
         return history->log >= 0;
     if (!file_write_all(history->log, unwritten->items, unwritten->count)) {
         fall_behind(history);
-        return ftruncate(history->log, (off_t)history->log_length) != 0 && cannot_use_store(history);
+        return ftruncate(history->log, (off_t)history->log_length) != 0 && history_cannot_use_store(history);
     }
     history->log_length += unwritten->count;
     unwritten->count = 0;
     return true;
 }
 
-bool history_sync(struct history *history)
+bool history_log_is_there(const struct history *history)
 {
-    return write_log(history) && contents_sync(history->store->contents) && fsync(history->log) == 0;
+    struct stat status;
+    return fstat(history->log, &status) == 0 && status.st_nlink && (size_t)status.st_size == history->log_length;
 }
 
-static void add_step(struct history *history, enum step_kind kind, const char *command)
+bool history_sync(struct history *history)
+{
+    return history_write_log(history) && contents_sync(history->store->contents) && fsync(history->log) == 0;
+}
+
+void history_add_step(struct history *history, enum step_kind kind, const char *command)
 {
     size_t length = strlen(command);
     history_add_frame(history, FRAME_STEP, kind, command,
@@ -188,11 +195,11 @@ static bool rename_log(struct history *history, const char *path)
 }
 
 /* The name sorts after every other, even if the clock has been set back. */
-static const char *newest_name(struct history *history, const struct run_files *files)
+bool history_make_newest(struct history *history, const struct run_files *files)
 {
     int64_t now = clock_wall_ms(), latest = files->count ? files->items[0].used_ms : 0;
-    return archive_run_path(&history->arena, history->store->folder, history->setup.run,
-                            now > latest ? now : latest + 1, history->setup.kind != RUN_HOOKS);
+    return rename_log(history, archive_run_path(&history->arena, history->store->folder, history->setup.run,
+                                                now > latest ? now : latest + 1, history->setup.kind != RUN_HOOKS));
 }
 
 /* ---- Checkpoints ---- */
@@ -245,7 +252,7 @@ static bool scan_and_log(struct history *history, enum step_kind kind)
         fall_behind(history);
 
     if (scan->changes && history->started && history->paused && (!history->steps || history->step_kind != kind))
-        add_step(history, kind, "");
+        history_add_step(history, kind, "");
     if (scan->entries.count > sizeof *tally) {
         memcpy(scan->entries.items, tally, sizeof *tally);
         history_add_frame(history, FRAME_ENTRIES, 0, scan->entries.items, scan->entries.count);
@@ -254,11 +261,10 @@ static bool scan_and_log(struct history *history, enum step_kind kind)
     arena_free(&scan->arena);
     scan->entries = (struct bytes){0};
     scan->changes = 0;
-    return stored && (!history->started || write_log(history));
+    return stored && (!history->started || history_write_log(history));
 }
 
-/* `scan` has only the choices for it. */
-static bool checkpoint(struct history *history, enum step_kind kind, struct scan scan)
+bool history_checkpoint(struct history *history, enum step_kind kind, struct scan scan)
 {
     if (history->owns_watcher)
         watcher_drain(history->watcher);
@@ -291,15 +297,10 @@ static bool checkpoint(struct history *history, enum step_kind kind, struct scan
     return taken && !history->failure;
 }
 
-static bool checkpoint_all(struct history *history, enum step_kind kind, struct scan scan)
-{
-    scan_mark(snapshot_node(&history->snapshot, ""), LOOK_DEEP);
-    return checkpoint(history, kind, scan);
-}
-
 bool history_checkpoint_all(struct history *history)
 {
-    return checkpoint_all(history, STEP_BETWEEN, (struct scan){.shows_progress = true});
+    scan_mark(snapshot_node(&history->snapshot, ""), LOOK_DEEP);
+    return history_checkpoint(history, STEP_BETWEEN, (struct scan){.shows_progress = true});
 }
 
 /* ---- The start ---- */
@@ -355,8 +356,8 @@ static bool end_log(struct history *history, bool killed)
 {
     size_t length = strlen(history->log_path) - strlen(RUN_OPEN);
     history_add_frame(history, FRAME_END, killed, "", 0);
-    return write_log(history) && (strcmp(history->log_path + length, RUN_OPEN) != 0 ||
-                                  rename_log(history, arena_copy(&history->arena, history->log_path, length)));
+    return history_write_log(history) && (strcmp(history->log_path + length, RUN_OPEN) != 0 ||
+                                          rename_log(history, arena_copy(&history->arena, history->log_path, length)));
 }
 
 void history_recover_in(struct archive *store, const char *root, const struct run_file *hooked)
@@ -371,7 +372,7 @@ void history_recover_in(struct archive *store, const char *root, const struct ru
         history->store = store;
         history->entered = 1;
         bool has_ended = run_read(&arena, file, (struct run_reader){0}, &run) && run.ended;
-        if (!has_ended && open_store(history) && history_resume(history, file)) {
+        if (!has_ended && history_open_store(history) && history_resume(history, file)) {
             if (history_checkpoint_all(history)) {
                 history_add_frame(history, FRAME_PAUSE, 0, "", 0);
                 end_log(history, true);
@@ -395,7 +396,7 @@ void history_recover(const char *root)
     archive_close(&store);
 }
 
-static void watch(struct history *history)
+void history_watch(struct history *history)
 {
     history->owns_watcher = !history->setup.watcher;
     history->watcher = history->owns_watcher ? watcher_new((struct watch_client){0}, true) : history->setup.watcher;
@@ -409,13 +410,13 @@ bool history_prepare(struct history *history)
         return true;
     if (!history_enter(history)) {
         if (!history->failure)
-            cannot_use_store(history);
+            history_cannot_use_store(history);
         return true;
     }
     struct archive *store = history->store;
     history_recover_in(store, history->root, NULL);
     if (history->setup.kind != RUN_HOOKS && !archive_hold_run(store, history->setup.run))
-        cannot_use_store(history);
+        history_cannot_use_store(history);
 
     /* The latest run tells which files need not be read again. */
     struct run_files files = archive_list_runs(&arena, store->folder);
@@ -427,7 +428,7 @@ bool history_prepare(struct history *history)
     history->snapshot.tally = (struct tally){0};
 
     if (history->setup.kind == RUN_WRAP)
-        watch(history);
+        history_watch(history);
     history->prepared = true;
     history_checkpoint_all(history);
     history->may_drain = true;
@@ -469,11 +470,11 @@ void history_start(struct history *history)
     if (!history || !history->prepared || history->failure)
         return;
     if (!history_enter(history)) {
-        cannot_use_store(history);
+        history_cannot_use_store(history);
         return;
     }
     check_contents(history, GAP_NONE);
-    bool taken = history->watcher ? checkpoint(history, STEP_BETWEEN, (struct scan){0}) : !history->is_behind;
+    bool taken = history->watcher ? history_checkpoint(history, STEP_BETWEEN, (struct scan){0}) : !history->is_behind;
     const struct bytes entries = first_entries(history, &arena), later = history->unwritten;
     const struct run_files files = archive_list_runs(&arena, history->store->folder);
     struct bytes start = {0};
@@ -489,201 +490,11 @@ void history_start(struct history *history)
     history->log_path = path_child(&history->arena, history->store->folder, "runs/new");
     history->log = open(history->log_path, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     history->is_behind = true; /* a failure gets another message here */
-    history->started = taken && write_log(history) && rename_log(history, newest_name(history, &files));
+    history->started = taken && history_write_log(history) && history_make_newest(history, &files);
     history->is_behind = false;
     if (!history->started)
-        cannot_use_store(history);
+        history_cannot_use_store(history);
     history_leave(history);
-}
-
-/* ---- Steps ---- */
-
-static const struct run_file *find_run(const struct run_files *files, const char *id)
-{
-    for (size_t i = 0; i < files->count; i++)
-        if (strcmp(files->items[i].id, id) == 0)
-            return &files->items[i];
-    return NULL;
-}
-
-/* Hooks of one run may come at the same time, so each has the store to itself from here until put_down. */
-static bool take_up(struct history *history)
-{
-    AUTO_ARENA struct arena arena = {0};
-    if (!history || history->failure || history->setup.kind != RUN_HOOKS)
-        return history && history->started && !history->failure;
-    if (!history_enter(history))
-        return !history->failure && cannot_use_store(history);
-
-    struct run_files files = archive_list_runs(&arena, history->store->folder);
-    const struct run_file *file = find_run(&files, history->setup.run);
-    archive_hold_run(history->store, history->setup.run);
-    if (file && !history_resume(history, file)) {
-        fprintf(stderr,
-                "polrt: warning: the checkpoints of this run are damaged, so it can be undone only back to here\n");
-        unlink(file->path);
-    } else if (file && file != files.items) {
-        rename_log(history, newest_name(history, &files));
-    }
-    if (!history->started) {
-        history_prepare(history);
-        history_start(history);
-        bounds_trim_others(history->store);
-    }
-    if (!history->started)
-        history_leave(history);
-    return history->started;
-}
-
-static void put_down(struct history *history)
-{
-    write_log(history);
-    if (history->setup.kind == RUN_HOOKS)
-        history_leave(history);
-}
-
-static void note_outward(struct history *history, const char *what)
-{
-    struct damage *damage = &history->damage;
-    if (words_have(&damage->outward, what))
-        return;
-    if (!history->steps)
-        add_step(history, STEP_BETWEEN, "");
-    words_add(&damage->arena, &damage->outward, arena_strdup(&damage->arena, what), NULL);
-    history_add_frame(history, FRAME_OUTWARD, 0, what, strlen(what));
-}
-
-static enum step_kind kind_before_command(const struct history *history)
-{
-    return history->setup.kind == RUN_HOOKS ? STEP_OUTSIDE : STEP_BETWEEN;
-}
-
-uint32_t history_begin_step(struct history *history, const char *command)
-{
-    if (!take_up(history))
-        return 0;
-    struct damage *damage = &history->damage;
-    if (history->setup.kind != RUN_UNDO)
-        checkpoint(history, kind_before_command(history), (struct scan){0});
-    if (command) {
-        add_step(history, STEP_COMMAND, command);
-        history->command_step = history->steps;
-        arena_free(&damage->arena);
-        *damage = (struct damage){0};
-        damage->command = arena_strdup(&damage->arena, command);
-        struct words outward = effects_outward_in_line(&damage->arena, command);
-        for (size_t i = 0; i < outward.count; i++)
-            note_outward(history, outward.items[i]);
-    }
-    put_down(history);
-    return history->steps;
-}
-
-const char *history_end_step(struct history *history, uint32_t step)
-{
-    if (!history || (step && step < history->command_step) || !take_up(history))
-        return NULL;
-    bool taken = checkpoint(history, STEP_BETWEEN, (struct scan){0});
-    const char *text = effects_describe_damage(history);
-    if (taken && !history->paused) {
-        history_add_frame(history, FRAME_PAUSE, 0, "", 0);
-        history->paused = true;
-    }
-    history->damage.command = NULL;
-    if (history->setup.kind == RUN_HOOKS) /* a wrap writes the pause together with what comes next */
-        put_down(history);
-    return text;
-}
-
-const char *history_check_step(struct history *history, uint32_t step)
-{
-    if (!history || !history->started || step < history->command_step)
-        return NULL;
-    checkpoint(history, STEP_BETWEEN, (struct scan){0});
-    return effects_describe_damage(history);
-}
-
-void history_note_program(struct history *history, const char *const *argv)
-{
-    AUTO_ARENA struct arena arena = {0};
-    const char *what = history && history->started && !history->failure ? effects_outward(&arena, argv) : NULL;
-    if (what) {
-        note_outward(history, what);
-        write_log(history);
-    }
-}
-
-uint32_t history_step(struct history *history)
-{
-    AUTO_ARENA struct arena arena = {0};
-    if (!history || history->started || history->setup.kind != RUN_HOOKS)
-        return history ? history->steps : 0;
-    const char *folder = archive_folder_of(&arena, history->setup.root);
-    struct run_files files = folder ? archive_list_runs(&arena, folder) : (struct run_files){0};
-    const struct run_file *file = find_run(&files, history->setup.run);
-    struct run run;
-    return file && run_read(&arena, file, (struct run_reader){0}, &run) ? (uint32_t)run.steps.count : 0;
-}
-
-/* ---- Whether git may discard work ---- */
-
-static bool has_open_folder(const struct history *history, const char *path)
-{
-    const char *name = path_below(path, history->root);
-    return name && version_is_open_folder(snapshot_version(&history->snapshot, name));
-}
-
-static bool has_repository(const struct history *history, const char *folder)
-{
-    AUTO_ARENA struct arena arena = {0};
-    const char *tree = path_trace(&arena, folder).real;
-    struct repository repository;
-    size_t size;
-    for (; has_open_folder(history, tree); tree = path_parent(&arena, tree)) {
-        if (!repository_at(&arena, tree, &repository))
-            continue;
-        /* A submodule's config names its work tree too, but then its .git is a file. */
-        const char *config =
-            file_read_regular(&arena, path_child(&arena, repository.common, "config"), 0, LARGEST_CONFIG, &size);
-        bool elsewhere = path_below(repository.folder, tree) && config &&
-                         (strcasestr(config, "\tworktree") || strcasestr(config, " worktree ="));
-        return has_open_folder(history, repository.folder) && has_open_folder(history, repository.common) && !elsewhere;
-    }
-    return false;
-}
-
-static bool log_is_there(const struct history *history)
-{
-    struct stat status;
-    return fstat(history->log, &status) == 0 && status.st_nlink && (size_t)status.st_size == history->log_length;
-}
-
-static bool would_cover(struct history *history, const char *folder, bool ignored_too)
-{
-    if (!open_store(history))
-        return false;
-    if (!history->scan.surveys) {
-        history->scan.surveys = true;
-        scan_run(history);
-    }
-    return !(ignored_too ? history->scan.gap_anywhere : history->scan.gap_in_work) && has_repository(history, folder);
-}
-
-bool history_covers(struct history *history, const char *folder, bool ignored_too)
-{
-    if (history && !history->setup.run)
-        return would_cover(history, folder, ignored_too);
-    if (!take_up(history))
-        return false;
-    bool covers = checkpoint_all(history, kind_before_command(history), (struct scan){.surveys = true}) &&
-                  !(ignored_too ? history->scan.gap_anywhere : history->scan.gap_in_work) && write_log(history) &&
-                  log_is_there(history) && has_repository(history, folder);
-
-    /* What the line has written so far would else be in no checkpoint that a step begins with. */
-    if (covers && !history->paused && history->step_has_changes && history->setup.kind == RUN_WRAP)
-        add_step(history, STEP_COMMAND, arena_printf(&history->arena, "(the rest of step %u)", history->command_step));
-    put_down(history);
-    return covers;
 }
 
 /* ---- The end ---- */
@@ -709,7 +520,7 @@ void history_finish(struct history *history)
      */
     bool idle = !history->steps && !history->owns_watcher && !history->failure && !scan_is_due(history);
     bool whole = history->started && (idle || history_checkpoint_all(history));
-    if (whole && !log_is_there(history))
+    if (whole && !history_log_is_there(history))
         whole = give_up(history, "its checkpoints have been removed or damaged");
     if (whole && history_enter(history)) {
         whole = end_log(history, false);

@@ -10,6 +10,7 @@
 #include "base/watcher.h"
 
 #include <stdint.h>
+#include <sys/types.h>
 
 enum run_kind { RUN_WRAP, RUN_HOOKS, RUN_UNDO };
 
@@ -55,6 +56,12 @@ uint32_t history_step(struct history *history);
 /* Takes a checkpoint, and tells whether that holds all that git could discard in the repository around `folder`: its
  * own files, and the tracked and untracked ones. With `ignored_too`, also those that it ignores. */
 bool history_covers(struct history *history, const char *folder, bool ignored_too);
+
+/* A hook calls this last. If looking at every file has cost its run enough, it leaves a process that watches the
+ * project and takes the checkpoints of later hooks. That ends with `agent`, unless this is 0, or after some idle
+ * minutes. */
+bool history_wants_keeper(const struct history *history);
+void history_start_keeper(struct history *history, pid_t agent);
 
 /* Call it before the sandbox's watcher goes away. */
 void history_stop_watching(struct history *history);

@@ -2,6 +2,7 @@
 #ifndef HISTORY_INTERNAL_H
 #define HISTORY_INTERNAL_H
 
+#include "base/stamp.h"
 #include "history/runs.h"
 
 /* What an undo writes a file as, before it gets its name. No checkpoint takes notice of it. */
@@ -45,6 +46,12 @@ struct damage {
     struct words outward;
 };
 
+/* The end of each answer of a keeper. */
+struct keeper_answer {
+    uint32_t step, covers;
+    uint64_t mark;
+};
+
 struct history {
     struct arena arena;
     struct history_setup setup;
@@ -80,9 +87,18 @@ struct history {
     uint32_t steps, command_step; /* the second is where the latest command began, which may take several */
     enum step_kind step_kind;
     bool paused, step_has_changes;
+
+    /* With hooks alone. */
+    struct stamp runs_stamp; /* of the folder, when this run was last made the newest */
+    bool is_keeper, has_keeper, lacks_keeper;
+    struct keeper_answer kept; /* the latest */
 };
 
 /* ---- history.c ---- */
+
+/* Each is false, having said why, if nothing can be covered. */
+bool history_open_store(struct history *history);
+bool history_cannot_use_store(struct history *history);
 
 /* As archive_enter and archive_leave, but they nest. */
 bool history_enter(struct history *history);
@@ -94,14 +110,31 @@ bool history_resume(struct history *history, const struct run_file *file);
 /* Has that run last again, until history_finish. */
 bool history_reopen(struct history *history);
 
+/* From now on a checkpoint looks only at what has changed, once one has looked at all. */
+void history_watch(struct history *history);
+
+/* `kind` is for a new step, if there are changes and no command runs. `scan` has only the choices for it. */
+bool history_checkpoint(struct history *history, enum step_kind kind, struct scan scan);
+
 /* Looks at the whole project. */
 bool history_checkpoint_all(struct history *history);
 
 void history_add_frame(struct history *history, enum frame_kind kind, unsigned detail, const void *body, size_t size);
+void history_add_step(struct history *history, enum step_kind kind, const char *command);
+bool history_write_log(struct history *history);
 bool history_sync(struct history *history);
+bool history_log_is_there(const struct history *history); /* and is as long as we left it */
+bool history_make_newest(struct history *history, const struct run_files *files);
 
 /* As history_recover, in a store that is entered. Also completes `hooked`, a run of hooks alone, unless it is NULL. */
 void history_recover_in(struct archive *store, const char *root, const struct run_file *hooked);
+
+/* ---- keeper.c ---- */
+
+enum keeper_job { KEEPER_TELL_STEP, KEEPER_BEGIN_STEP, KEEPER_END_STEP, KEEPER_COVERS_WORK, KEEPER_COVERS_ALL };
+
+/* Whether the run has a keeper, and that has done the job. `text` is a command or a folder. It sets history->kept. */
+bool keeper_does(struct history *history, enum keeper_job job, const char *text);
 
 /* ---- scan.c ---- */
 

@@ -1,4 +1,4 @@
-history_needs = [base, dependency('libzstd', version: '>=1.4.0'), sandbox, secrets, sodium]
+history_needs = [base, sandbox, secrets, sodium, zstd]
 history_lib = static_library(
   'history',
   files(
@@ -8,10 +8,12 @@ history_lib = static_library(
     'effects.c',
     'git_index.c',
     'history.c',
+    'keeper.c',
     'past.c',
     'runs.c',
     'scan.c',
     'snapshot.c',
+    'steps.c',
     'undo.c',
   ),
   dependencies: history_needs,

@@ -90,8 +90,14 @@ static off_t byte_of(const char *id)
 
 bool archive_hold_run(struct archive *store, const char *id)
 {
-    store->own_run = arena_strdup(&store->arena, id);
+    if (!store->own_run || strcmp(store->own_run, id) != 0)
+        store->own_run = arena_strdup(&store->arena, id);
     return file_lock_byte(store->lock, byte_of(id), F_RDLCK, false);
+}
+
+void archive_release_run(struct archive *store)
+{
+    file_lock_byte(store->lock, byte_of(store->own_run), F_UNLCK, false);
 }
 
 bool archive_run_lasts(const struct archive *store, const char *id)

@@ -2,6 +2,7 @@
  *
  *     lock              byte 0 is for each use of the store, and each run that lasts holds another
  *     table, pack-N     the contents: see contents.h
+ *     keeper1-ID        the socket of a run's keeper, while it has one
  *     runs/TIME-ID      the log of a run. It has the ending .open until the run has ended
  *
  * A log is a row of frames, each with a checksum, and is only ever added to. The first frame names a manifest: a
@@ -56,8 +57,9 @@ void archive_close(struct archive *store);
 bool archive_enter(struct archive *store);
 void archive_leave(struct archive *store);
 
-/* Marks a run as lasting, until the store is closed or this process ends. */
+/* Marks a run as lasting, until it is released, the store is closed or this process ends. */
 bool archive_hold_run(struct archive *store, const char *id);
+void archive_release_run(struct archive *store);
 bool archive_run_lasts(const struct archive *store, const char *id); /* with NULL: any but our own */
 
 struct run_file {

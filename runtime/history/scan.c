@@ -435,7 +435,10 @@ static bool visit(struct history *history, struct level *level, struct node *nod
         history->scan.met_hard_link |=
             source.status.st_nlink > 1 && !node->in_git && !version_equal(&node->now, &version);
     }
-    if (instead)
+    /* No watch tells of a change by another name, or that a file can be stored now. A wrap looks at all in the end
+     * instead. */
+    bool is_unheard = (source.status.st_nlink > 1 && !node->in_git) || version.gap >= GAP_UNREADABLE;
+    if (instead || (is_unheard && history->is_keeper))
         LIST_PUSH(&history->arena, &history->again, node);
     history->scan.bytes_refused += version.gap == GAP_STORE_FULL ? version.size + 1 : 0;
     node->decided = version.gap != GAP_NONE;

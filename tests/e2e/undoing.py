@@ -1,10 +1,12 @@
 """For tests of checkpoints: a stand-in agent, and a picture of a project to compare with."""
 
+import contextlib
 import json
 import os
 import shlex
 import stat
 import subprocess
+from pathlib import Path
 
 from starter import start
 from walls import git
@@ -98,6 +100,16 @@ def undo(world, *arguments, status=0, **more):
 def history(world):
     (folder,) = world.state.glob("polc/projects/*/history-v1")
     return folder
+
+
+def keepers(world):
+    """The processes that hooks have left in this world."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if b"\0hook\0" in (process / "cmdline").read_bytes() and bytes(world.home) in (process / "environ").read_bytes():
+                found.append(int(process.name))
+    return found
 
 
 def lived_in(world):

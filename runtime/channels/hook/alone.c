@@ -239,6 +239,8 @@ int hook_run_alone(struct hook_call *call)
             &(struct history_setup){choice.root, run, options->agent->name, RUN_HOOKS, .audit_folder = folder,
                                     .deadline = (clock_steady_ms() + call->deadline) / 2});
     supervise(&hook);
+    if (history_wants_keeper(hook.supervisor.decider.history))
+        history_start_keeper(hook.supervisor.decider.history, find_agent(options->agent));
     history_free(hook.supervisor.decider.history);
     supervisor_free(&hook.supervisor);
     audit_close(settings.audit);

@@ -155,7 +155,7 @@ static _Noreturn void become_stage(const struct plan *plan, int channel)
     }
     if (plan->can.confine) {
         channel = dup2(channel, STAGE_CHANNEL_FD);
-        close_from(STAGE_CHANNEL_FD + 1);
+        process_close_from(STAGE_CHANNEL_FD + 1);
     }
     stage_run((struct stage){.channel = channel,
                              .walls = plan->can.confine,

@@ -1,5 +1,7 @@
 #include "sandbox/linux/stage.h"
 
+#include "base/process.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -56,13 +58,6 @@ bool channel_receive(int channel, struct message *message)
     }
     errno = EPROTO;
     return (size_t)got == message->size && !(header.msg_flags & (MSG_TRUNC | MSG_CTRUNC));
-}
-
-void close_from(int first)
-{
-    if (syscall(SYS_close_range, first, ~0U, 0) != 0)
-        for (int fd = first, limit = getdtablesize(); fd < limit; fd++)
-            close(fd);
 }
 
 /* Not by exit_group, which the gate stops when it fails. Until the release, nobody would answer. */
@@ -186,7 +181,7 @@ static enum stage_step enter_walls(const struct stage *stage, const struct messa
 static _Noreturn void exec_agent(const struct stage *stage, const sigset_t *signal_mask)
 {
     if (stage->walls)
-        close_from(stage->channel + 1);
+        process_close_from(stage->channel + 1);
     if (fcntl(stage->channel, F_SETFD, FD_CLOEXEC) == 0 && sigprocmask(SIG_SETMASK, signal_mask, NULL) == 0) {
         execve(stage->program, stage->argv, stage->environment);
         if (errno == EPERM)

@@ -69,9 +69,6 @@ struct message {
 bool channel_send(int channel, const struct message *message);
 bool channel_receive(int channel, struct message *message);
 
-/* Closes every descriptor from `first` on. */
-void close_from(int first);
-
 struct stage {
     int channel;  /* with `walls`, the first descriptor after the standard streams */
     bool mounted; /* it has a mount namespace, of which polrt needs handles */

@@ -1,4 +1,5 @@
 /* polrt-stage is the first program inside bubblewrap. */
+#include "base/process.h"
 #include "sandbox/linux/stage.h"
 
 #include "sandbox/render/render.h"
@@ -18,6 +19,6 @@ int main(int argc, char **argv)
     /* Until here stderr was a pipe, from which polrt reads bubblewrap's errors. */
     if (dup2(STAGE_STDERR_FD, STDERR_FILENO) < 0)
         return STAGE_FAILURE;
-    close_from(STAGE_STDERR_FD);
+    process_close_from(STAGE_STDERR_FD);
     stage_run((struct stage){.channel = STAGE_CHANNEL_FD, .mounted = true, .walls = true});
 }
