@@ -45,9 +45,15 @@ endif
 # The blob is little-endian and used in place.
 assert(host_machine.endian() == 'little', 'polc needs a little-endian machine')
 
-pcre2 = dependency('libpcre2-8', version: '>=10.34')
-jansson = dependency('jansson')
-sodium = dependency('libsodium')
+# A hook starts polrt for each tool call, and loading libraries takes longer than judging the call. So they are linked in.
+static = get_option('static_libraries').disable_auto_if(
+  host_machine.system() != 'linux' or get_option('b_sanitize') != 'none',
+).allowed()
+pcre2 = dependency('libpcre2-8', version: '>=10.34', static: static)
+jansson = dependency('jansson', static: static)
+sodium = dependency('libsodium', static: static)
+zstd = dependency('libzstd', version: '>=1.4.0', static: static)
+seccomp = dependency('libseccomp', version: '>=2.5.0', static: static, required: host_machine.system() == 'linux')
 
 # Each NAME has runtime/channels/hook/agents/NAME.c and the built-in policy policies/NAME.yml, with its parts in
 # policies/held/ and policies/network/. Every other list of agents is made from this one.

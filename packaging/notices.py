@@ -23,7 +23,7 @@ def compiled_in(compiler: list[str], programs: list[str]) -> set[str]:
     ninja = shutil.which("ninja") or "ninja-build"
     commands = subprocess.check_output([ninja, "-C", os.environ["MESON_BUILD_ROOT"], "-t", "commands", *programs], text=True)
     files = set(re.findall(r"(?<= )/\S+\.[ac](?=\s)", commands))
-    if "-static" in commands.split():
+    if {"-static", "-static-pie"} & set(commands.split()):
         files.add(output(*compiler, "-print-file-name=libc.a"))
     return {os.path.normpath(file) for file in files}
 

@@ -29,29 +29,21 @@ subdir('channels/ssh')
 subdir('wrap')
 subdir('cli')
 
-# A hook starts polrt for each tool call, and loading these takes longer than judging the call. They come first in the
-# link, so that their shared twins are not needed.
-linked_in = []
-if host_machine.system() == 'linux' and get_option('b_sanitize') == 'none'
-  foreach name : ['jansson', 'pcre2-8', 'seccomp', 'sodium', 'zstd']
-    linked_in += cc.find_library(name, static: true, required: get_option('static_libraries'))
-  endforeach
-  linked_in += declare_dependency(
+polrt_needs = [log_reading, enforce, eval_input, policy_loader, wrap]
+if static
+  polrt_needs += declare_dependency(
     sources: files('cli/allocation.c'),
     link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc',
   )
 endif
 
+# It is still loaded at a random address. That takes the archive of every library, and one that lacks it is linked shared.
+is_all_static = static and get_option('b_pie') and cc.links(
+  'int main(void) { return 0; }',
+  args: '-static-pie',
+  dependencies: [idn_needs, jansson, pcre2, seccomp, sodium, zstd],
+  name: 'a static polrt',
+)
 programs += {
-  'polrt': {
-    'sources': polrt_sources,
-    'dependencies': [
-      linked_in,
-      log_reading,
-      enforce,
-      eval_input,
-      policy_loader,
-      wrap,
-    ],
-  },
+  'polrt': {'sources': polrt_sources, 'dependencies': polrt_needs, 'link_args': is_all_static ? ['-static-pie'] : []},
 }

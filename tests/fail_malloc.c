@@ -1,8 +1,6 @@
 /* To preload on glibc. In the program that FAIL_IN names, allocation number FAIL_AT fails, and FAIL_MARK is created. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <pwd.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,18 +49,5 @@ void *calloc(size_t count, size_t size)
 void *realloc(void *old, size_t size)
 {
     return fails() ? NULL : __libc_realloc(old, size);
-}
-
-/* glibc 2.36 itself crashes if an allocation fails while it reads nsswitch.conf, so none does. */
-struct passwd *getpwuid(uid_t uid)
-{
-    struct passwd *(*real)(uid_t);
-    long left = countdown;
-
-    countdown = 0;
-    *(void **)&real = dlsym(RTLD_NEXT, "getpwuid");
-    struct passwd *user = real(uid);
-    countdown = left;
-    return user;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

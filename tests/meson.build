@@ -11,4 +11,6 @@ subdir('unit')
 # The end-to-end tests build their own copy. This one is for the compilers and linters to see.
 if host_machine.system() == 'linux'
   static_library('fail-malloc', 'fail_malloc.c')
+  # Only a program that loads libc can be given another allocator.
+  executable('polrt-dynamic', polrt_sources, dependencies: polrt_needs)
 endif

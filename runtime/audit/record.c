@@ -1,11 +1,11 @@
 #include "audit/record.h"
 
+#include "base/account.h"
 #include "base/cleanup.h"
 #include "base/display.h"
 #include "base/values.h"
 #include "secrets/redact.h"
 
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -188,8 +188,8 @@ char *audit_event_members(struct arena *arena, const char *event, json_t *detail
 
 const char *audit_user(struct arena *arena)
 {
-    const struct passwd *user = getpwuid(getuid());
-    return user ? arena_strdup(arena, user->pw_name) : arena_printf(arena, "%u", getuid());
+    const char *name = account_of_user(arena).name;
+    return name ? name : arena_printf(arena, "%u", getuid());
 }
 
 const char *audit_host(struct arena *arena)

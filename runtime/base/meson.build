@@ -3,6 +3,7 @@
 base_lib = static_library(
   'base',
   files(
+    'account_@0@.c'.format(host_machine.system()),
     'arena.c',
     'clock.c',
     'console.c',
@@ -36,7 +37,6 @@ base_lib = static_library(
 base = declare_dependency(link_with: base_lib, include_directories: runtime_include)
 values = declare_dependency(dependencies: [base, jansson])
 
-# Linked in where it can be, since each shared library slows every start of polrt.
 idn_needs = [dependency('libidn2', static: host_machine.system() == 'linux')]
 idn_lib = static_library('idn', 'idn.c', include_directories: runtime_include, dependencies: idn_needs)
 idn = declare_dependency(link_with: idn_lib, include_directories: runtime_include, dependencies: idn_needs)

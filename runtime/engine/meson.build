@@ -54,7 +54,7 @@ engine_archive = static_library(
   engine_sources,
   builtin_programs,
   include_directories: engine_includes,
-  dependencies: pcre2,
+  dependencies: pcre2.partial_dependency(compile_args: true, includes: true),
   gnu_symbol_visibility: 'hidden',
   # On x86 gcc would clear each struct with `rep stos`, which is slow to start.
   c_args: cc.get_supported_arguments('-mstringop-strategy=libcall'),
@@ -66,7 +66,7 @@ libpolrt = shared_library(
   link_whole: engine_archive,
   link_args: host_machine.system() == 'darwin' ? [] : ['-Wl,--version-script=' + exports],
   link_depends: exports,
-  dependencies: pcre2,
+  dependencies: dependency('libpcre2-8', static: false),
   version: '1.0.0',
   install: true,
 )

@@ -1,6 +1,7 @@
 #include "policy/admin.h"
 
 #include "audit/record.h"
+#include "base/account.h"
 #include "base/console.h"
 #include "base/display.h"
 #include "base/places.h"
@@ -9,7 +10,6 @@
 #include "engine/blob/blob.h"
 
 #include <errno.h>
-#include <pwd.h>
 #include <syslog.h>
 #include <unistd.h>
 
@@ -79,14 +79,16 @@ const polrt_policy *admin_in_force(const polrt_policy *admin)
 /* Root is the administrator, and an account whose home is not there has nothing in it to protect. */
 const char *admin_objection_to_home(struct arena *arena, const polrt_policy *admin)
 {
-    const struct passwd *user = admin && getuid() != 0 ? getpwuid(getuid()) : NULL;
-    struct stamp own = user ? stamp_of(user->pw_dir) : (struct stamp){0};
+    const struct account user = admin && getuid() != 0 ? account_of_user(arena) : (struct account){0};
+    struct stamp own = user.home ? stamp_of(user.home) : (struct stamp){0};
     const char *home = place_home(arena);
 
+    if (user.is_unknown)
+        return "your account cannot be looked up, and the administrator's policy " ADMIN_POLICY " needs its home";
     if (!own.inode || (home && stamp_same_file(own, stamp_of(home))))
         return NULL;
     return arena_printf(arena, "under the administrator's policy " ADMIN_POLICY ", HOME must be your account's own, %s",
-                        display_text(arena, user->pw_dir));
+                        display_text(arena, user.home));
 }
 
 const char *admin_audit_folder(struct arena *arena, const polrt_policy *admin)

@@ -76,12 +76,13 @@ if host_machine.system() == 'linux'
     'linux/replaced.c',
     'linux/ruleset.c',
   )
-  sandbox_needs += dependency('libseccomp')
+  sandbox_needs += seccomp
 
   programs += {
     'polrt-stage': static_program + {
       'sources': stage_sources + files('linux/stage_main.c'),
       'dependencies': [
+        base,
         engine.partial_dependency(includes: true),
         jansson.partial_dependency(compile_args: true, includes: true),
       ],

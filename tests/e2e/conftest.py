@@ -54,6 +54,9 @@ def pytest_sessionstart(session):
         (stage / "bin").mkdir()
         for program in filter(is_program, PROGRAMS.iterdir()):
             shutil.copy(program, stage / "bin")
+        with contextlib.suppress(FileNotFoundError):
+            (stage / "bin/tests").mkdir()
+            shutil.copy(PROGRAMS / "tests/polrt-dynamic", stage / "bin/tests")
         subprocess.run(["chown", "-R", f"{USER.pw_uid}:{USER.pw_gid}", stage], check=True)
 
 

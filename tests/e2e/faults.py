@@ -3,6 +3,7 @@
 import collections
 import itertools
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -19,9 +20,20 @@ INFALLIBLE = re.compile(
 UNLESS_IT_HANGS = ["timeout", "--signal=KILL", "30"]
 
 
+def with_dynamic_polrt(world):
+    """A folder of the programs, in which polrt loads libc, and so can be given another allocator."""
+    folder = world.root / "dynamic"
+    folder.mkdir(exist_ok=True)
+    for program in filter(Path.is_file, world.programs.glob("pol[cr]*")):
+        shutil.copy(world.programs / "tests/polrt-dynamic" if program.name == "polrt" else program, folder / program.name)
+    return folder
+
+
 def each_allocation(world, source, argv, prepare):
     library, mark = world.root / "fail_malloc.so", world.root / "failed"
     world.run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source / "tests/fail_malloc.c", "-o", library, status=0)
+    if Path(argv[0]).name == "polrt":
+        argv = [with_dynamic_polrt(world) / "polrt", *argv[1:]]
     for number in itertools.count(1):
         mark.unlink(missing_ok=True)
         prepare()
@@ -39,8 +51,9 @@ def each_system_call(world, _source, argv, prepare):
     if "PTRACE" in first.stderr:
         pytest.skip(f"strace cannot trace here: {first.stderr}")
     calls = re.findall(r"^(\w+)\((.*)", trace.read_text(errors="replace"), re.MULTILINE)
-    # The dynamic loader's work ends when it unmaps its cache.
-    loaded = [name for name, _ in calls].index("munmap")
+    # The dynamic loader's work ends when it unmaps its cache, and a static program's start when it protects its tables.
+    names = [name for name, _ in calls]
+    loaded = names.index("munmap" if any("ld.so.cache" in arguments for _, arguments in calls) else "mprotect")
     seen = collections.Counter()
     for index, (name, arguments) in enumerate(calls):
         seen[name] += 1

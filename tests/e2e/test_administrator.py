@@ -235,6 +235,21 @@ def test_another_home_does_not_move_its_paths(world):
 
 
 @on_island
+@pytest.mark.parametrize("status", [0, 1, 2], ids=["found", "failed", "no account"])
+def test_an_account_from_a_directory_service(world, status):
+    entry = f"echo ann:x:{os.getuid()}:1::{world.home}:/bin/sh" if status == 0 else ""
+    machine, getent = Machine(world), world.stub("getent", f"{entry}\nexit {status}")
+    (world.root / "etc/passwd").write_text("root:x:0:0::/root:/bin/sh\n")
+    bind(getent.path, "/usr/bin/getent")
+    machine.policy({"expose": {"none": ["~/.keys"]}})
+
+    outcomes = [hook(world, "claude", call(world, "claude", "read", "a"), env=env) for env in ({}, {"HOME": world.tmp})]
+    assert [outcome.decision for outcome in outcomes] == [["allow", "deny"], ["deny", "deny"], ["allow", "allow"]][status], outcomes
+    assert ["HOME must be", "cannot be looked up", ""][status] in outcomes[1].reason
+    assert records(world)[0]["user"] == ("ann" if status == 0 else str(os.getuid()))
+
+
+@on_island
 def test_another_root_does_not_open_its_paths(world):
     machine, key = Machine(world), world.write(world.home / ".keys/sub/a", SECRET)
     policy = {"expose": {"none": ["~/.keys", "/tmp"]}}

@@ -1,6 +1,6 @@
 if host_machine.system() == 'linux'
   gate_sources = files('arguments.c', 'explain.c', 'filter.c', 'gate_linux.c', 'program.c', 'special_cases.c', 'target.c', 'writes.c')
-  gate_needs = [supervisor, dependency('libseccomp', version: '>=2.5.0')]
+  gate_needs = [supervisor, seccomp]
 else
   gate_sources = files('gate_none.c')
   gate_needs = [supervisor]

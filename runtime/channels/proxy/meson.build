@@ -52,7 +52,7 @@ proxy_confinement = []
 if host_machine.system() == 'linux'
   proxy_confinement = declare_dependency(
     sources: files('server/confine_linux.c'),
-    dependencies: [base, dependency('libseccomp')],
+    dependencies: [base, seccomp],
   )
 endif
 proxy_server_needs = [proxy_confinement, proxy_requests, sodium]
