@@ -82,31 +82,34 @@ static void report_readers(const struct bench *bench, const struct writer *write
     struct {
         const char *name;
         struct process process;
+        double at_most;
     } readers[] = {
-        {"cat | wc -l", {.argv = (const char *[]){"sh", "-c", "cat \"$0\"/*.jsonl | wc -l", folder, NULL}}},
-        {"audit verify", {.argv = (const char *[]){polrt, "audit", "verify", "--audit-dir", folder, NULL}}},
+        {"cat", {.argv = (const char *[]){"sh", "-c", "cat \"$0\"/*.jsonl | wc -l", folder, NULL}}, 0},
+        {"audit verify", {.argv = (const char *[]){polrt, "audit", "verify", "--audit-dir", folder, NULL}}, 0},
         {"audit search --decision deny",
-         {.argv = (const char *[]){polrt, "audit", "search", "--decision", "deny", "--audit-dir", folder, NULL}}},
+         {.argv = (const char *[]){polrt, "audit", "search", "--decision", "deny", "--audit-dir", folder, NULL}},
+         0},
         {"audit search TEXT",
-         {.argv = (const char *[]){polrt, "audit", "search", "force", "--audit-dir", folder, NULL}}},
-        {"audit stats", {.argv = (const char *[]){polrt, "audit", "stats", "--audit-dir", folder, NULL}}},
+         {.argv = (const char *[]){polrt, "audit", "search", "force", "--audit-dir", folder, NULL}},
+         0},
+        {"audit stats", {.argv = (const char *[]){polrt, "audit", "stats", "--audit-dir", folder, NULL}}, 4},
     };
     struct contender contenders[COUNT_OF(readers)];
 
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         contenders[i] = (struct contender){bench_run_process, &readers[i].process, 0};
-    bench_race(bench, contenders, COUNT_OF(readers), 1);
-    for (size_t i = 1; i < COUNT_OF(readers); i++) {
-        const char *detail = arena_printf(bench->arena, "%zu records, %.1fx as long as %s", writer->written,
-                                          contenders[i].seconds / contenders[0].seconds, readers[0].name);
-        bench_report(bench, (struct row){readers[i].name, (double)writer->written / contenders[i].seconds / 1000,
-                                         "thousand records a second", BAR_NONE, 0, detail});
-    }
+    bench_race(bench, contenders, COUNT_OF(readers), 3);
+    for (size_t i = 1; i < COUNT_OF(readers); i++)
+        bench_report_ratio(
+            bench,
+            arena_printf(bench->arena, "%s of %zu records, beside cat | wc -l", readers[i].name, writer->written),
+            contenders[i].seconds, contenders[0].seconds, readers[i].at_most);
 }
 
 void bench_audit(const struct bench *bench)
 {
-    struct writer writer = {.bench = bench, .options.folder = "million"};
+    struct writer writer = {.bench = bench,
+                            .options = {.folder = "million", .project = bench->project, .run = "0xg5xhxn-gh7rz"}};
 
     writer.audit = audit_open(&writer.options);
     report_appends(bench, &writer);

@@ -75,6 +75,18 @@ void bench_stop_repeater(struct repeater repeater);
 /* A field of a process's status in /proc, such as "VmRSS:". */
 double bench_megabytes(const struct bench *bench, pid_t pid, const char *name);
 
+struct server {
+    int listener;
+    const char *port;
+    pid_t pid;
+};
+
+struct server bench_listen(const struct bench *bench);
+
+/* It allows each call. */
+struct server bench_start_webhook(const struct bench *bench);
+void bench_stop_webhook(struct server server);
+
 /* ---- Reporting ---- */
 
 enum bar { BAR_NONE, BAR_AT_LEAST, BAR_AT_MOST };
@@ -113,6 +125,7 @@ void bench_network(const struct bench *bench);
 void bench_credentials(const struct bench *bench);
 void bench_scaling(const struct bench *bench);
 void bench_growth(const struct bench *bench);
+void bench_explain(const struct bench *bench);
 void bench_check(const struct bench *bench);
 void bench_diff(const struct bench *bench);
 void bench_shim(const struct bench *bench);

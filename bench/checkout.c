@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/words.h"
+#include "sandbox/probe.h"
 
 #include <fcntl.h>
 #include <stdint.h>
@@ -115,6 +116,14 @@ static const char *path_of(const struct bench *bench, const char *name)
     return path_child(bench->arena, path_parent(bench->arena, bench->project), name);
 }
 
+bool checkout_has_sandbox(const struct bench *bench, const char *name)
+{
+    const char *complaint = probe_command(bench->arena, WORDS("/usr/bin/env", "bwrap", "--ro-bind", "/", "/", "true"));
+    if (complaint)
+        bench_skip(bench, name, complaint);
+    return !complaint;
+}
+
 void checkout_enter(const struct bench *bench, const char *name, int files, int sources)
 {
     make_folder(path_of(bench, name));
@@ -128,6 +137,7 @@ void checkout_enter(const struct bench *bench, const char *name, int files, int 
     run(WORDS("git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "-qm", "policy"));
 
     make_folder("build");
+    run(WORDS("cp", bench_program(bench, "bench/repeat"), CHECKOUT_REPEAT));
     for (int i = 0; i < files / 10 / FILES_IN_FOLDER; i++)
         checkout_add_untracked(arena_printf(bench->arena, "node_modules/package%d/part%d", i / 10, i), FILES_IN_FOLDER);
     write_file(".env", "KEY=secret\n");

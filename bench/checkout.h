@@ -5,6 +5,14 @@
 
 #include "bench.h"
 
+enum { CHECKOUT_FILES = 300 /* of a small one */ };
+
+/* A copy of bench/repeat, which a sandbox shows. */
+#define CHECKOUT_REPEAT "./build/repeat"
+
+/* Whether bubblewrap works here. If not, it skips the row of that name. */
+bool checkout_has_sandbox(const struct bench *bench, const char *name);
+
 /* Makes one beside the scratch project, and makes it the current folder. It tracks `files` files, ten to a folder on
  * average, and `sources` C files with a Makefile. It has an untracked .env, and ignores build/ and a node_modules of a
  * tenth as many files. */

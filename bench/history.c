@@ -5,14 +5,12 @@
 #include "base/words.h"
 #include "bench.h"
 #include "checkout.h"
-#include "sandbox/probe.h"
 
 #include <errno.h>
 #include <string.h>
 
 enum { SMALL = 200, LARGE = 200000, FEW_FILES = 3, LINE_ROUNDS = 301, CHECKPOINT_ROUNDS = 15, LAUNCH_ROUNDS = 9 };
 
-#define REPEAT "./build/repeat"
 #define WITHOUT "without.yml"
 
 static void write_file(const char *name, const char *text)
@@ -33,9 +31,10 @@ static void report_once(const struct bench *bench, const char *name, const char 
 static void race_idle_line(const struct bench *bench, const char *size)
 {
     const char *polrt = bench_program(bench, "polrt");
-    struct repeater with = bench_start_repeater(WORDS(polrt, "wrap", "--", REPEAT, "1", "$SHELL", "-c", "true"));
-    struct repeater without =
-        bench_start_repeater(WORDS(polrt, "wrap", "-p", WITHOUT, "--yes", "--", REPEAT, "1", "$SHELL", "-c", "true"));
+    struct repeater with =
+        bench_start_repeater(WORDS(polrt, "wrap", "--", CHECKOUT_REPEAT, "1", "$SHELL", "-c", "true"));
+    struct repeater without = bench_start_repeater(
+        WORDS(polrt, "wrap", "-p", WITHOUT, "--yes", "--", CHECKOUT_REPEAT, "1", "$SHELL", "-c", "true"));
     struct contender both[] = {{.run = bench_repeat, .context = &with}, {.run = bench_repeat, .context = &without}};
 
     bench_race(bench, both, 2, LINE_ROUNDS);
@@ -90,13 +89,9 @@ static void measure(const struct bench *bench, const char *name, int files)
     const struct process without = {.argv = WORDS(polrt, "wrap", "-p", WITHOUT, "--yes", "--", "true")};
     const struct process with = {.argv = WORDS(polrt, "wrap", "-p", "with.yml", "--yes", "--", "true")};
 
-    const char *complaint = probe_command(arena, WORDS("/usr/bin/env", "bwrap", "--ro-bind", "/", "/", "true"));
-    if (complaint) {
-        bench_skip(bench, arena_printf(arena, "checkpoints of %s", size), complaint);
+    if (!checkout_has_sandbox(bench, arena_printf(arena, "checkpoints of %s", size)))
         return;
-    }
     checkout_enter(bench, name, files, 1);
-    bench_run_process(&(struct process){.argv = WORDS("cp", bench_program(bench, "bench/repeat"), REPEAT)});
     write_file(WITHOUT, "include: [.stonewall.yml]\ncheckpoints: false\n");
     write_file("with.yml", "include: [.stonewall.yml]\n");
     report_once(bench, "the first launch", size, checkout_launch(bench, NULL));

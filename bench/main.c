@@ -23,6 +23,7 @@ static const struct topic {
     {"matcher", bench_matcher, false},
     {"scaling", bench_scaling, false},
     {"growth", bench_growth, false},
+    {"explain", bench_explain, false},
     {"check", bench_check, false},
     {"diff", bench_diff, false},
     {"shim", bench_shim, false},

@@ -3,6 +3,7 @@ bench_topics = files(
   'check.c',
   'diff.c',
   'evaluation.c',
+  'explain.c',
   'growth.c',
   'history.c',
   'hook.c',
@@ -26,7 +27,7 @@ hyperscan = dependency('libhs', required: get_option('hyperscan'), include_type:
 executable(
   'bench',
   bench_topics,
-  files('checkout.c', 'engine.c', 'main.c', 'measure.c', 'repeater.c', 'report.c', 'workload.c'),
+  files('checkout.c', 'engine.c', 'main.c', 'measure.c', 'repeater.c', 'report.c', 'server.c', 'workload.c'),
   c_args: [
     '-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()),
     '-DSOURCE_FOLDER="@0@"'.format(meson.project_source_root()),

@@ -5,30 +5,14 @@
 #include "bench.h"
 #include "sandbox/probe.h"
 
-#include <netinet/in.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 enum { BULK_ROUNDS = 9, CONNECTIONS = 200, CONNECTION_ROUNDS = 15, HELD = 500, LOOP_EXECS = 150, LOOP_ROUNDS = 50 };
 enum { LAUNCH_ROUNDS = 200, KEY_LAUNCH_ROUNDS = 60, REQUESTS = 2000, TLS_BULK_ROUNDS = 5 };
-
-struct server {
-    int listener;
-    const char *port;
-};
-
-static struct server open_server(const struct bench *bench)
-{
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
-
-    if (bind(fd, (struct sockaddr *)&address, sizeof address) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}) != 0)
-        bench_fail("cannot listen at localhost: %s", strerror(errno));
-    return (struct server){fd, arena_printf(bench->arena, "%u", ntohs(address.sin_port))};
-}
 
 /* Sends each client as many bytes as it asks for. A client that asks for nothing ends it. */
 static _Noreturn void serve(int listener)
@@ -131,7 +115,7 @@ void bench_network(const struct bench *bench)
         return;
     }
 
-    struct server sending = open_server(bench), silent = open_server(bench);
+    struct server sending = bench_listen(bench), silent = bench_listen(bench);
     const char *shown = arena_printf(bench->arena, "expose: {read: ['%s']}\n", bench->programs);
     const char *shared = bench_write(bench, "shared.yml", shown);
     const char *policy =
@@ -203,7 +187,7 @@ void bench_credentials(const struct bench *bench)
         bench_skip(bench, "keys", complaint);
         return;
     }
-    struct server server = open_server(bench);
+    struct server server = bench_listen(bench);
     pid_t pid = start_tls_server(bench, server);
     const char *shown = arena_printf(bench->arena, "expose: {read: ['%s']}\n", bench->programs), *port = server.port;
     const char *plain = bench_write(bench, "no-keys.yml", shown), *polrt = bench_program(bench, "polrt");

@@ -4,7 +4,6 @@
 #include "base/words.h"
 #include "bench.h"
 #include "checkout.h"
-#include "sandbox/probe.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -15,7 +14,6 @@ enum { FILES = 200000, SOURCES = 300, NEW_FILES = 20000, NEW_IN_FOLDER = 100, HI
 enum { STATUS_ROUNDS = 21, BUILD_ROUNDS = 5, LAUNCH_ROUNDS = 9, CREATE_ROUNDS = 5 };
 
 /* The starter policy lets a C project run what is in its build folder. */
-#define REPEAT "./build/repeat"
 
 static int scaled(const struct bench *bench, int count)
 {
@@ -29,7 +27,7 @@ static struct repeater start(const struct bench *bench, bool wrapped, const char
 
     if (wrapped)
         words_add(bench->arena, &argv, bench_program(bench, "polrt"), "wrap", "--", NULL);
-    words_add(bench->arena, &argv, REPEAT, "1", "$SHELL", "-c", line, NULL);
+    words_add(bench->arena, &argv, CHECKOUT_REPEAT, "1", "$SHELL", "-c", line, NULL);
     return bench_start_repeater(argv.items);
 }
 
@@ -173,14 +171,10 @@ static void race_hidden_folder(const struct bench *bench)
 
 void bench_repository(const struct bench *bench)
 {
-    const char *complaint = probe_command(bench->arena, WORDS("/usr/bin/env", "bwrap", "--ro-bind", "/", "/", "true"));
-    if (complaint) {
-        bench_skip(bench, "work in a large repository", complaint);
+    if (!checkout_has_sandbox(bench, "work in a large repository"))
         return;
-    }
 
     checkout_enter(bench, "large", scaled(bench, FILES), scaled(bench, SOURCES));
-    bench_run_process(&(struct process){.argv = WORDS("cp", bench_program(bench, "bench/repeat"), REPEAT)});
     race_status(bench);
     bench_report_processes(bench, "launch there, beside git status", checkout_launch(bench, NULL),
                            (struct process){.argv = WORDS("git", "status")}, LAUNCH_ROUNDS, 2);

@@ -14,7 +14,7 @@
 #include <string.h>
 
 enum { ROUNDS = 200, LARGE_ROUNDS = 5, FOLDERS = 2000, FILES_IN_FOLDER = 100, MATCHES_IN_FOLDER = 10 };
-enum { SMALL_FILES = 300, SMALL_SOURCES = 20 };
+enum { SMALL_SOURCES = 20 };
 
 static const char typical_policy[] =
     "project: {hidden: [.env, secrets, '**/*.pem'], readonly: [.git/hooks, .git/config]}\n"
@@ -136,9 +136,9 @@ void bench_sandbox(const struct bench *bench)
     bench_report_processes(bench, "the same beside bubblewrap with five mounts", checkout_launch(bench, policy),
                            (struct process){.argv = few_mounts + 1}, ROUNDS, 0);
 
-    checkout_enter(bench, "small", SMALL_FILES, SMALL_SOURCES);
+    checkout_enter(bench, "small", CHECKOUT_FILES, SMALL_SOURCES);
     bench_report_processes(bench, "starter policy in a small repository, beside five mounts",
-                           checkout_launch(bench, NULL), (struct process){.argv = few_mounts + 1}, ROUNDS, 0);
+                           checkout_launch(bench, NULL), (struct process){.argv = few_mounts + 1}, ROUNDS, 3);
     checkout_leave(bench, "small");
     race_large_tree(bench);
 }

@@ -1,8 +1,12 @@
 /* What the shim and the exec gate cost an agent, and what the supervisor keeps in memory. */
+#include "base/files.h"
 #include "base/words.h"
 #include "bench.h"
+#include "checkout.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* The loop runs in short turns, since the machine's speed drifts in the time that 1,500 execs take. */
@@ -13,9 +17,10 @@ static struct repeater start(const struct bench *bench, const char *const *wrap_
                              const char *const *command)
 {
     const char *const *const parts[] = {
-        wrap_options ? WORDS(bench_program(bench, "polrt"), "wrap", "--no-sandbox", "-p", bench->blob) : NULL,
+        wrap_options ? WORDS(bench_program(bench, "polrt"), "wrap") : NULL,
         wrap_options,
-        WORDS(bench_program(bench, "bench/repeat"), arena_printf(bench->arena, "%d", count)),
+        WORDS(access(CHECKOUT_REPEAT, X_OK) == 0 ? CHECKOUT_REPEAT : bench_program(bench, "bench/repeat"),
+              arena_printf(bench->arena, "%d", count)),
         command,
     };
     LIST(const char *) argv = {0};
@@ -55,7 +60,8 @@ static bool has_gate(const struct bench *bench, const char *name)
 static void measure_memory(const struct bench *bench)
 {
     int step = bench->quick ? 10 : MEMORY_STEP, execs = bench->quick ? 2 * step : MEMORY_EXECS;
-    struct repeater wrap = start(bench, WORDS("--"), step, WORDS(bench_program(bench, "bench/only-exec")));
+    struct repeater wrap = start(bench, WORDS("--no-sandbox", "-p", bench->blob, "--"), step,
+                                 WORDS(bench_program(bench, "bench/only-exec")));
 
     bench_repeat(&wrap);
     double early = bench_megabytes(bench, wrap.pid, "VmRSS:");
@@ -74,47 +80,61 @@ static void measure_memory(const struct bench *bench)
 
 void bench_shim(const struct bench *bench)
 {
-    race_shim(bench, "$SHELL -c : with --no-gate, beside a shim that checks nothing", "--no-gate");
+    if (!checkout_has_sandbox(bench, "the shim"))
+        return;
+    checkout_enter(bench, "shim", CHECKOUT_FILES, 1);
+    race_shim(bench, "$SHELL -c : beside a shim that checks nothing", "--");
+    race_shim(bench, "the same with --no-gate", "--no-gate");
+    checkout_leave(bench, "shim");
 }
 
 static struct repeater start_with_policy(const struct bench *bench, const char *name, const char *keys)
 {
-    const char *policy = bench_write(bench, name, arena_printf(bench->arena, "{default_action: watch, %s}", keys));
-    return start(bench, WORDS("--no-gate", "--yes", "-p", policy), 1, WORDS("$SHELL", "-c", ":"));
+    const char *text = arena_printf(bench->arena, "{include: [keys/.stonewall.yml], default_action: watch, %s}", keys);
+    if (!file_replace(name, text, strlen(text), 0644))
+        bench_fail("%s: %s", name, strerror(errno));
+    return start(bench, WORDS("--yes", "-p", name), 1, WORDS("$SHELL", "-c", ":"));
 }
 
 void bench_keys(const struct bench *bench)
 {
-    /* Nothing can listen on port 0, so each request costs the start of its helper and no more. */
-    static const struct {
+    if (!checkout_has_sandbox(bench, "counts, notifications and webhooks"))
+        return;
+    struct server server = bench_start_webhook(bench);
+    const char *url = arena_printf(bench->arena, "url: 'http://127.0.0.1:%s/'", server.port);
+    const struct {
         const char *key, *policy;
-        size_t rounds;
+        double at_most;
     } rows[] = {
-        {"call_count", "policies: [{name: p, rules: [{action: watch, when: {call_count: {gte: 9, window: 1h}}}]}]",
-         2000},
-        {"notify", "notify: {url: 'http://127.0.0.1:0/', on: watch}", 200},
+        {"call_count", "policies: [{name: p, rules: [{action: watch, when: {call_count: {gte: 9, window: 1h}}}]}]", 0},
+        {"notify", arena_printf(bench->arena, "notify: {%s, on: watch}", url), 0},
         {"webhook",
-         "policies: [{name: p, rules: [{action: webhook, webhook: {url: 'http://127.0.0.1:0/', fail_open: true}}]}]",
-         200},
+         arena_printf(bench->arena,
+                      "policies: [{name: p, match: {tool: exec}, rules: [{action: webhook, webhook: {%s}}]}]", url),
+         2},
     };
 
+    checkout_enter(bench, "keys", CHECKOUT_FILES, 1);
     for (size_t i = 0; i < sizeof rows / sizeof rows[0]; i++)
         race(bench, arena_printf(bench->arena, "$SHELL -c : that meets %s, beside one that does not", rows[i].key),
-             start_with_policy(bench, "key.yml", rows[i].policy), start_with_policy(bench, "plain.yml", ""),
-             rows[i].rounds, 0);
+             start_with_policy(bench, "../key.yml", rows[i].policy), start_with_policy(bench, "../plain.yml", ""), 1000,
+             rows[i].at_most);
+    checkout_leave(bench, "keys");
+    bench_stop_webhook(server);
 }
 
 void bench_gate(const struct bench *bench)
 {
-    if (!has_gate(bench, "the exec gate"))
+    if (!checkout_has_sandbox(bench, "the exec gate"))
         return;
-    race_shim(bench, "$SHELL -c : under the gate, beside a shim that checks nothing", "--");
-
     int execs = bench->quick ? 10 : LOOP_EXECS;
-    const char *loop = arena_printf(bench->arena, "for ((i = 0; i < %d; i++)); do /bin/true || exit; done\n", execs);
-    const char *const *command = WORDS("/bin/bash", bench_write(bench, "loop.sh", loop));
+    const char *loop = arena_printf(bench->arena, "for ((i = 0; i < %d; i++)); do /bin/true || exit; done", execs);
+    const char *const *command = WORDS("/bin/bash", "-c", loop);
+
+    checkout_enter(bench, "gate", CHECKOUT_FILES, 1);
     race(bench, "a loop that execs true, under the gate, beside bare", start(bench, WORDS("--"), 1, command),
-         start(bench, NULL, 1, command), LOOP_ROUNDS, 1.3);
+         start(bench, NULL, 1, command), LOOP_ROUNDS, 1.15);
+    checkout_leave(bench, "gate");
 }
 
 void bench_memory(const struct bench *bench)
@@ -134,5 +154,6 @@ void bench_build(const struct bench *bench)
     const char *line = arena_printf(bench->arena, "{ ninja -C built -t clean && ninja -C built %s; } > /dev/null",
                                     bench->quick ? "polrt-shim" : "polc polrt polrt-shim");
     const char *const *command = WORDS("/bin/bash", "-c", line);
-    race(bench, name, start(bench, WORDS("--"), 1, command), start(bench, NULL, 1, command), BUILD_ROUNDS, 0);
+    race(bench, name, start(bench, WORDS("--no-sandbox", "-p", bench->blob, "--"), 1, command),
+         start(bench, NULL, 1, command), BUILD_ROUNDS, 0);
 }
