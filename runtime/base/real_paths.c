@@ -27,24 +27,22 @@ bool path_exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-static const char **slot_for(struct seen_folders *seen, const char *path)
-{
-    size_t hash = 0;
-    for (; *path; path++)
-        hash = hash * 31 + (unsigned char)*path;
-    return &seen->slots[hash % COUNT_OF(seen->slots)];
-}
+struct seen_folder {
+    const char *path;
+    struct stat status;
+};
 
-/* As lstat, but for a folder that was seen before it only clears the mode. `seen` may be NULL. */
-static int look_at(struct seen_folders *seen, const char *path, struct stat *status)
+/* As lstat. `seen` may be NULL. */
+static int look_at(struct arena *arena, struct seen_folders *seen, const char *path, struct stat *status)
 {
-    const char **slot = seen ? slot_for(seen, path) : NULL;
-    status->st_mode = 0;
-    if (slot && *slot && strcmp(*slot, path) == 0)
+    const struct seen_folder *known = seen ? path_map_find(&seen->statuses, path) : NULL;
+    if (known) {
+        *status = known->status;
         return 0;
+    }
     int result = lstat(path, status);
-    if (slot && result == 0 && S_ISDIR(status->st_mode))
-        *slot = path;
+    if (seen && result == 0 && S_ISDIR(status->st_mode))
+        ((struct seen_folder *)path_map_add(arena, &seen->statuses, path, sizeof *known))->status = *status;
     return result;
 }
 
@@ -83,7 +81,7 @@ static const char *trace_step(struct arena *arena, struct seen_folders *seen, st
                               const char *rest)
 {
     const char *next = strcmp(name, "..") == 0 ? path_parent(arena, trace->real) : path_child(arena, trace->real, name);
-    if (!trace->error && look_at(seen, next, &trace->status) != 0)
+    if (!trace->error && look_at(arena, seen, next, &trace->status) != 0)
         trace->error = errno;
     if (!trace->error)
         next = as_stored(arena, next);
@@ -121,7 +119,7 @@ struct trace path_trace_among(struct arena *arena, struct seen_folders *seen, co
         const char *name = arena_copy(arena, rest, length);
         rest = strcmp(name, ".") == 0 ? rest + length : trace_step(arena, seen, &trace, name, rest + length);
     }
-    /* "/", a link to "." and a folder seen before end without a look at where they lead. */
+    /* "/" and a link to "." end without a look at where they lead. */
     if (!trace.error && (!trace.status.st_mode || S_ISLNK(trace.status.st_mode)) && stat(trace.real, &trace.status))
         trace.error = errno;
     return trace;

@@ -2,6 +2,7 @@
 #ifndef BASE_REAL_PATHS_H
 #define BASE_REAL_PATHS_H
 
+#include "base/path_map.h"
 #include "base/paths.h"
 
 #include <stdbool.h>
@@ -31,7 +32,7 @@ struct trace path_trace(struct arena *arena, const char *path);
 
 /* For many traces in a short time, which pass through the same few folders. Its paths live in their arena. */
 struct seen_folders {
-    const char *slots[251];
+    struct path_map statuses;
 };
 
 struct trace path_trace_among(struct arena *arena, struct seen_folders *seen, const char *path);

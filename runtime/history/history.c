@@ -195,9 +195,9 @@ static bool rename_log(struct history *history, const char *path)
 }
 
 /* The name sorts after every other, even if the clock has been set back. */
-bool history_make_newest(struct history *history, const struct run_files *files)
+bool history_make_newest(struct history *history)
 {
-    int64_t now = clock_wall_ms(), latest = files->count ? files->items[0].used_ms : 0;
+    int64_t now = clock_wall_ms(), latest = history->latest_run_ms;
     return rename_log(history, archive_run_path(&history->arena, history->store->folder, history->setup.run,
                                                 now > latest ? now : latest + 1, history->setup.kind != RUN_HOOKS));
 }
@@ -360,28 +360,31 @@ static bool end_log(struct history *history, bool killed)
                                           rename_log(history, arena_copy(&history->arena, history->log_path, length)));
 }
 
-void history_recover_in(struct archive *store, const char *root, const struct run_file *hooked)
+struct run_files history_recover_in(struct arena *arena, struct archive *store, const char *root,
+                                    const struct run_file *hooked)
 {
-    AUTO_ARENA struct arena arena = {0};
-    struct run_files files = archive_list_runs(&arena, store->folder);
+    struct run_files files = archive_list_runs(arena, store->folder);
+    bool met_one = false;
     for (const struct run_file *file = files.items; file && file < files.items + files.count; file++) {
         if (file->open ? archive_run_lasts(store, file->id) : !hooked || strcmp(hooked->id, file->id) != 0)
             continue;
         struct history *history = history_new(&(struct history_setup){root, file->id, .kind = RUN_UNDO});
         struct run run;
+        met_one = true;
         history->store = store;
         history->entered = 1;
-        bool has_ended = run_read(&arena, file, (struct run_reader){0}, &run) && run.ended;
+        bool has_ended = run_read(arena, file, (struct run_reader){0}, &run) && run.ended;
         if (!has_ended && history_open_store(history) && history_resume(history, file)) {
             if (history_checkpoint_all(history)) {
                 history_add_frame(history, FRAME_PAUSE, 0, "", 0);
                 end_log(history, true);
             }
         } else if (file->open && (has_ended || run.damaged || errno == EBADMSG)) {
-            rename(file->path, archive_run_path(&arena, store->folder, file->id, file->used_ms, false));
+            rename(file->path, archive_run_path(arena, store->folder, file->id, file->used_ms, false));
         }
         history_free(history);
     }
+    return met_one ? archive_list_runs(arena, store->folder) : files;
 }
 
 void history_recover(const char *root)
@@ -392,7 +395,7 @@ void history_recover(const char *root)
     if (!folder || !path_exists(folder))
         return;
     if (archive_open(&store, folder, false) && archive_enter(&store))
-        history_recover_in(&store, root, NULL);
+        history_recover_in(&arena, &store, root, NULL);
     archive_close(&store);
 }
 
@@ -414,13 +417,13 @@ bool history_prepare(struct history *history)
         return true;
     }
     struct archive *store = history->store;
-    history_recover_in(store, history->root, NULL);
+    struct run_files files = history_recover_in(&arena, store, history->root, NULL);
     if (history->setup.kind != RUN_HOOKS && !archive_hold_run(store, history->setup.run))
         history_cannot_use_store(history);
 
     /* The latest run tells which files need not be read again. */
-    struct run_files files = archive_list_runs(&arena, store->folder);
     struct run latest;
+    history->latest_run_ms = files.count ? files.items[0].used_ms : 0;
     if (files.count)
         load_run(history, &arena, &files.items[0], &latest);
     for (size_t i = 0; i < history->snapshot.nodes.count; i++)
@@ -476,7 +479,6 @@ void history_start(struct history *history)
     check_contents(history, GAP_NONE);
     bool taken = history->watcher ? history_checkpoint(history, STEP_BETWEEN, (struct scan){0}) : !history->is_behind;
     const struct bytes entries = first_entries(history, &arena), later = history->unwritten;
-    const struct run_files files = archive_list_runs(&arena, history->store->folder);
     struct bytes start = {0};
 
     bytes_add(&arena, &start, &history->manifest, sizeof history->manifest);
@@ -490,7 +492,7 @@ void history_start(struct history *history)
     history->log_path = path_child(&history->arena, history->store->folder, "runs/new");
     history->log = open(history->log_path, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     history->is_behind = true; /* a failure gets another message here */
-    history->started = taken && history_write_log(history) && history_make_newest(history, &files);
+    history->started = taken && history_write_log(history) && history_make_newest(history);
     history->is_behind = false;
     if (!history->started)
         history_cannot_use_store(history);

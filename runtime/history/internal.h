@@ -79,6 +79,7 @@ struct history {
     bool is_behind;      /* the latest checkpoint has failed */
     unsigned warned_gaps;
 
+    int64_t latest_run_ms; /* of those in the store, when they were last listed */
     const char *log_path;
     int log;
     size_t log_length;
@@ -124,10 +125,10 @@ void history_add_step(struct history *history, enum step_kind kind, const char *
 bool history_write_log(struct history *history);
 bool history_sync(struct history *history);
 bool history_log_is_there(const struct history *history); /* and is as long as we left it */
-bool history_make_newest(struct history *history, const struct run_files *files);
+bool history_make_newest(struct history *history);
 
-/* As history_recover, in a store that is entered. Also completes `hooked`, a run of hooks alone, unless it is NULL. */
-void history_recover_in(struct archive *store, const char *root, const struct run_file *hooked);
+/* As history_recover, in a store that is entered. Also completes `hooked`, a run of hooks alone, unless it is NULL. Returns the runs. */
+struct run_files history_recover_in(struct arena *arena, struct archive *store, const char *root, const struct run_file *hooked);
 
 /* ---- keeper.c ---- */
 

@@ -64,8 +64,7 @@ bool past_open(struct past *past, const char *root)
     struct run latest;
     bool unfinished = files.count && run_read(&past->arena, files.items, (struct run_reader){0}, &latest) &&
                       latest.kind == RUN_HOOKS && !latest.paused;
-    history_recover_in(&past->store, root, unfinished ? files.items : NULL);
-    past->files = archive_list_runs(&past->arena, past->store.folder);
+    past->files = history_recover_in(&past->arena, &past->store, root, unfinished ? files.items : NULL);
     return true;
 }
 

@@ -54,7 +54,8 @@ static void find_or_start_run(struct history *history)
                 "polrt: warning: the checkpoints of this run are damaged, so it can be undone only back to here\n");
         unlink(file->path);
     } else if (file && file != files.items) {
-        history_make_newest(history, &files);
+        history->latest_run_ms = files.items[0].used_ms;
+        history_make_newest(history);
     }
     if (!history->started) {
         history_prepare(history);

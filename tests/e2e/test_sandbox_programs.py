@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import tempfile
 
 import pytest
 from walls import LINUX_ONLY, SECRET, bwrap_backend, each_backend, repository  # noqa: F401
@@ -200,6 +201,18 @@ def test_programs_may_be_built_in_the_private_temporary_folder(box, world, gate)
     box.refuses(line, options=gate)
     allow(world, "cp", "/tmp/**")
     assert box.sh(line, options=[*gate, "--yes"]) == "ran\n"
+
+
+@pytest.mark.parametrize("listed", [["cat"], ["*"]], ids=["listed", "unlisted"])
+def test_the_hosts_programs_in_its_temporary_folder_stay_out_of_sight(box, world, listed):
+    with tempfile.NamedTemporaryFile("w", dir="/tmp", suffix=".sh") as script:
+        script.write(f"#!/bin/sh\n# {SECRET}\n")
+        script.flush()
+        os.chmod(script.name, 0o755)
+        allow(world, *listed, "/tmp/**")
+        assert SECRET not in box.sh(f"cat {script.name}; :", options=["--yes"])
+        allow(world, *listed, script.name)
+        assert SECRET in box.sh(f"cat {script.name}", options=["--yes"])
 
 
 def test_a_virtualenv_in_the_project(box, world, gate):

@@ -202,6 +202,13 @@ static bool is_kept(const struct planner *planner, const char *real)
     return subtree_is_kept(subtree) && subtree->role != ROLE_HOME;
 }
 
+/* Whether the folder is /tmp, and the sandbox has its own. */
+static bool is_private_temporary(const struct planner *planner, const char *folder)
+{
+    return strcmp(folder, "/tmp") == 0 &&
+           !subtree_is_shown(planner_subtree_over(planner, planner_trace(planner, folder).real));
+}
+
 /* The kernel's rules are about files that exist, so programs that are yet to be built need a rule on a folder. With the
  * gate to keep the exact list, that is the whole project or writable exposure. Without, it is the folder that the entry
  * names. */
@@ -220,8 +227,7 @@ static void allow_later_programs(struct planner *planner, const char *folder, bo
         words_add(planner->arena, &plan->left_to_gate, holder, NULL);
     if (!whole || planner_untrusted_link(planner, &trace))
         return;
-    if (strcmp(folder, "/tmp") == 0 &&
-        !subtree_is_shown(planner_subtree_over(planner, trace.real))) { /* it is private */
+    if (is_private_temporary(planner, folder)) {
         bool mounted = plan->can.mount;
         planner_let_run(planner, mounted ? trace.real : path_child(planner->arena, plan->scratch, SUPPORT_TEMPORARY),
                         true);
@@ -252,12 +258,17 @@ static void apply_path_entry(struct planner *planner, const struct polrt_entry *
     }
     if (entry->list == POLRT_BIN_ALLOWED && is_kept(planner, planner_trace(planner, path).real))
         return;
+    /* It is for what the agent builds there. The host's files of that name are not the agent's to see. */
+    if (entry->list == POLRT_BIN_ALLOWED && whole && is_private_temporary(planner, path)) {
+        planner_found(planner, entry, path);
+        return;
+    }
     /* A whole tree needs no rule for each file, and a build folder may hold very many. Its top shows what they need. */
     AUTO_ARENA struct arena arena = {0};
     const char *glob = whole && entry->list == POLRT_BIN_ALLOWED ? NULL : entry->text;
     struct listing files = walk_list(&arena, planner_trace(planner, path).real, fixed, glob);
     for (size_t i = 0; i < files.count; i++)
-        if (matches_entry(planner, files.items[i], entry))
+        if (matches_entry(planner, files.items[i], entry) && !name_fits(files.items[i].name, "*.git/hooks/*.sample"))
             apply_path(planner, entry,
                        planner_exposed_path(planner, entry, arena_strdup(planner->arena, files.items[i].name)));
     if (whole && !planner_entry_of(planner, entry)->matches && path_exists(path))
