@@ -14,7 +14,7 @@
 #include <string.h>
 
 enum { ROUNDS = 200, LARGE_ROUNDS = 5, FOLDERS = 2000, FILES_IN_FOLDER = 100, MATCHES_IN_FOLDER = 10 };
-enum { SMALL_SOURCES = 20 };
+enum { SMALL_SOURCES = 20, MEDIUM_FILES = 2000, SRT_ROUNDS = 21 };
 
 static const char typical_policy[] =
     "project: {hidden: [.env, secrets, '**/*.pem'], readonly: [.git/hooks, .git/config]}\n"
@@ -116,6 +116,23 @@ static void race_large_tree(const struct bench *bench)
     bench_run_process(&(struct process){.argv = (const char *const[]){"rm", "-r", "large", NULL}});
 }
 
+static void race_srt(const struct bench *bench)
+{
+    static const char name[] = "the same beside srt";
+    const char *srt = file_find_program(bench->arena, getenv("PATH"), "srt");
+    if (!srt) {
+        bench_skip(bench, name, "srt is not on PATH; it comes with @anthropic-ai/sandbox-runtime, from npm");
+        return;
+    }
+    struct process ours = checkout_launch(bench, NULL), theirs = {.argv = WORDS(srt, "true")};
+    struct contender both[] = {{bench_run_process, &ours, 0}, {bench_run_process, &theirs, 0}};
+
+    bench_race(bench, both, COUNT_OF(both), SRT_ROUNDS);
+    bench_report(bench, (struct row){name, both[1].seconds / both[0].seconds, "x faster", BAR_AT_LEAST, 20,
+                                     arena_printf(bench->arena, "%s beside %s", bench_duration(bench, both[0].seconds),
+                                                  bench_duration(bench, both[1].seconds))});
+}
+
 void bench_sandbox(const struct bench *bench)
 {
     static const char name[] = "sandboxed launch beside bubblewrap alone";
@@ -139,6 +156,12 @@ void bench_sandbox(const struct bench *bench)
     checkout_enter(bench, "small", CHECKOUT_FILES, SMALL_SOURCES);
     bench_report_processes(bench, "starter policy in a small repository, beside five mounts",
                            checkout_launch(bench, NULL), (struct process){.argv = few_mounts + 1}, ROUNDS, 3);
+    race_srt(bench);
     checkout_leave(bench, "small");
+
+    checkout_enter(bench, "medium", MEDIUM_FILES, SMALL_SOURCES);
+    bench_report_processes(bench, "the same beside five mounts, in 2,000 files", checkout_launch(bench, NULL),
+                           (struct process){.argv = few_mounts + 1}, ROUNDS / 2, 0);
+    checkout_leave(bench, "medium");
     race_large_tree(bench);
 }
