@@ -126,13 +126,20 @@ char *arena_strdup(struct arena *arena, const char *text)
 
 char *arena_vprintf(struct arena *arena, const char *format, va_list args)
 {
-    char *text;
-    int length = vasprintf(&text, format, args);
+    char usual[512];
+    va_list again;
+    va_copy(again, args);
+    int length = vsnprintf(usual, sizeof usual, format, args);
     if (length < 0)
         arena_out_of_memory();
-    char *copy = arena_copy(arena, text, (size_t)length);
-    free(text);
-    return copy;
+
+    char *text = arena_alloc(arena, (size_t)length + 1, 1);
+    if ((size_t)length < sizeof usual)
+        memcpy(text, usual, (size_t)length);
+    else
+        vsnprintf(text, (size_t)length + 1, format, again);
+    va_end(again);
+    return text;
 }
 
 char *arena_printf(struct arena *arena, const char *format, ...)

@@ -177,6 +177,9 @@ void sandbox_signal(const struct sandbox *sandbox, int signal_number);
 /* Why the agent cannot use the relay that was wanted, or NULL. */
 const char *sandbox_why_no_relay(const struct sandbox *sandbox);
 
+/* The root folder of every process inside, or -1 if one could have another. It stays the sandbox's to close. */
+int sandbox_only_root(const struct sandbox *sandbox);
+
 /* Whether the agent has a loopback of its own. */
 bool sandbox_has_own_network(const struct sandbox *sandbox);
 

@@ -139,12 +139,19 @@ static void check_exec(struct gate *gate, struct request *request, const struct 
     struct held_exec *held = request->waiter;
     const struct gate_settings *settings = &gate->settings;
     pid_t thread = (pid_t)held->notice.pid;
-    const char *cwd = program_folder(&request->arena, thread, AT_FDCWD);
+    const char *cwd = arguments->path[0] == '/' ? NULL : program_folder(&request->arena, thread, AT_FDCWD);
 
     struct program program;
+    gate->cache.root = sandbox_only_root(settings->sandbox);
     bool found =
         program_locate(&request->arena, &gate->cache, thread, cwd, arguments->folder, arguments->path, &program);
     int error = errno;
+    if (found &&
+        (is_file(gate->shim, program.device, program.inode) || is_file(gate->stage, program.device, program.inode))) {
+        finish_unjudged(request, 0);
+        return;
+    }
+    cwd = cwd ? cwd : program_folder(&request->arena, thread, AT_FDCWD);
     struct execution execution = {
         .argv = launcher_own_arguments(&request->arena, program.real_path, arguments->argv),
         .cwd = cwd,
@@ -161,10 +168,6 @@ static void check_exec(struct gate *gate, struct request *request, const struct 
         bool harmless = could_look && !sandbox_checks_programs(settings->sandbox) &&
                         judge_is_harmless(gate->supervisor, request, &execution);
         finish_unjudged(request, harmless ? 0 : error);
-        return;
-    }
-    if (is_file(gate->shim, program.device, program.inode) || is_file(gate->stage, program.device, program.inode)) {
-        finish_unjudged(request, 0);
         return;
     }
     const char *unlisted = sandbox_refuses_program(settings->sandbox, program.path, program.real_path, arguments->argv);

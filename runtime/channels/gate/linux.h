@@ -60,8 +60,9 @@ struct program {
     const char *interpreter, *interpreter_option; /* from a #! line, or NULL */
 };
 
-/* Compiled programs that were seen before, which saves reading them again. Starts zeroed, and never grows. */
+/* Compiled programs that were seen before, which saves reading them again. It never grows. */
 struct program_cache {
+    int root; /* of every process, or -1 */
     struct known_program {
         dev_t device;
         ino_t inode;

@@ -54,14 +54,15 @@ static int open_below_proc(struct arena *arena, pid_t thread, const char *start,
 }
 
 /* Unlike a path through /proc/PID/root, this keeps absolute symbolic links within that root. */
-static int open_in_root(struct arena *arena, pid_t thread, const char *path)
+static int open_in_root(struct arena *arena, int only_root, pid_t thread, const char *path)
 {
-    AUTO_FD int root = open_below_proc(arena, thread, "root", "");
+    AUTO_FD int own = only_root < 0 ? open_below_proc(arena, thread, "root", "") : -1;
+    int root = only_root < 0 ? own : only_root;
     struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
     return root < 0 ? -1 : (int)syscall(SYS_openat2, root, path, &how, sizeof how);
 }
 
-static int open_program(struct arena *arena, pid_t thread, int folder, const char *path, const char *absolute)
+static int open_program(struct arena *arena, int root, pid_t thread, int folder, const char *path, const char *absolute)
 {
     for (size_t i = 0; i < COUNT_OF(own_paths); i++) {
         size_t length = strlen(own_paths[i].prefix);
@@ -71,7 +72,7 @@ static int open_program(struct arena *arena, pid_t thread, int folder, const cha
     if (!path[0])
         return open_below_proc(arena, thread, arena_printf(arena, "fd/%d", folder), "");
 
-    int fd = open_in_root(arena, thread, absolute);
+    int fd = open_in_root(arena, root, thread, absolute);
     if (fd >= 0 || (path[0] == '/' && errno == ENOENT))
         return fd;
     /* The way may lead through a link in /proc, or start from a folder that its path no longer reaches. */
@@ -87,7 +88,7 @@ bool program_locate(struct arena *arena, struct program_cache *cache, pid_t thre
     out->real_path = out->path;
 
     struct stat status;
-    AUTO_FD int fd = open_program(arena, thread, folder, path, out->path);
+    AUTO_FD int fd = open_program(arena, cache->root, thread, folder, path, out->path);
     if (fd < 0 || fstat(fd, &status) != 0)
         return false;
     if (!S_ISREG(status.st_mode) || !(status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH))) {

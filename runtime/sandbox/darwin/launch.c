@@ -69,6 +69,12 @@ bool platform_guard(struct sandbox *sandbox, const struct words *paths)
     return true;
 }
 
+int sandbox_only_root(const struct sandbox *sandbox)
+{
+    (void)sandbox;
+    return -1;
+}
+
 int platform_mounts_fd(const struct sandbox *sandbox)
 {
     (void)sandbox;

@@ -161,6 +161,12 @@ static void report_late_failure(const struct sandbox *sandbox, int channel)
     notice_error(sandbox->notices, "cannot start %s: %s%s", sandbox->plan.program, strerror(report.error), hint);
 }
 
+/* To change it takes a capability, and only a namespace of its own could give a process one. */
+int sandbox_only_root(const struct sandbox *sandbox)
+{
+    return sandbox->plan.can.mount && !sandbox->plan.nesting ? sandbox->running->handles[HANDLE_ROOT] : -1;
+}
+
 void sandbox_close_handles(struct sandbox *sandbox)
 {
     if (sandbox->plan.project)
