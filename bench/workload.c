@@ -136,6 +136,19 @@ void workload_policy(const char *path, size_t pattern_count)
     finish(out, path);
 }
 
+void workload_conditions(const char *path, size_t count)
+{
+    static const char *const actions[] = {"deny", "ask", "watch"};
+    static const char *const keys[] = {"subcommand: task", "options: --flag", "operands: name", "writes: /srv/site"};
+    FILE *out = create(path);
+
+    fputs("default_action: allow\npolicies:\n- name: tool\n  rules:\n", out);
+    for (size_t i = 0; i < count; i++)
+        fprintf(out, "  - {action: %s, when: {command: {program: tool, %s%zu}}}\n", actions[i % COUNT_OF(actions)],
+                keys[i % COUNT_OF(keys)], i);
+    finish(out, path);
+}
+
 void workload_commands(const char *path, size_t count)
 {
     uint64_t random = 2;

@@ -209,6 +209,29 @@ def test_a_builtin_has_no_findings(world, name):
     assert result.stdout.startswith("no findings") and result.stderr == ""
 
 
+@pytest.mark.parametrize(
+    "wide, narrow, apart",
+    [
+        ({"subcommand": "db drop"}, {"subcommand": "db drop all"}, {"subcommand": "db dropped"}),
+        ({"subcommand": "* purge"}, {"subcommand": "cache purge"}, {"subcommand": "purge cache"}),
+        ({"any_option": ["--hard", "--wipe"]}, {"options": ["--quiet", "--wipe"]}, {"any_option": ["--quiet", "--wipe"]}),
+        ({"options": ["--a", "--b"]}, {"options": ["--b", "--c", "--a"]}, {"options": "--b"}),
+        ({"operands": "*.prod.db"}, {"operands": "eu-*.prod.db"}, {"operands": "eu.prod.db.bak"}),
+        ({"operands": "[ab]-site"}, {"operands": "b-site"}, {"operands": "c-site"}),
+        ({"writes": {"inside": "/var/www"}}, {"writes": "/var/www/live"}, {"reads": "/var/www/live"}),
+        ({"writes": {"inside": "/" + "long/" * 20 + "x"}}, {"writes": "/" + "long/" * 20 + "x/y"}, {"writes": "/" + "long/" * 21 + "x"}),
+        ({"program": "too*"}, {"subcommand": "x"}, {"program": "to"}),
+    ],
+)
+def test_a_shadowed_condition_is_found_among_many_on_its_program(world, wide, narrow, apart):
+    def denial(keys):
+        return deny(command={"program": "tool", **keys})
+
+    crowd = [denial({key: f"{start}{i}"}) for i in range(100) for key, start in [("subcommand", "task"), ("options", "--flag"), ("writes", "/srv/")]]
+    assert names(world, world.policy(one(*crowd, denial(wide), denial(narrow)))) == ["shadowed"]
+    assert names(world, world.policy(one(*crowd, denial(wide), denial(apart)))) == []
+
+
 def test_what_init_writes_has_no_findings(world):
     for name in ("package.json", "pyproject.toml", "go.mod", "Cargo.toml", "Makefile"):
         world.write(name, "")

@@ -185,7 +185,7 @@ static uint32_t advance(struct automaton *automaton, const uint32_t *key, uint32
     return found;
 }
 
-static int by_number(const void *a, const void *b)
+int by_number(const void *a, const void *b)
 {
     uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
     return (x > y) - (x < y);

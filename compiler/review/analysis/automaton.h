@@ -73,6 +73,9 @@ struct automaton *automaton_of_glob(struct arena *arena, struct text glob, enum 
 /* `flags` are a blob pattern's. What is beyond the regular subset makes it inexact. */
 struct automaton *automaton_of_regex(struct arena *arena, struct text regex, unsigned flags);
 
+/* For qsort, on uint32_t. */
+int by_number(const void *a, const void *b);
+
 /* ---- Walking ---- */
 
 uint32_t automaton_step(struct automaton *automaton, uint32_t number, unsigned byte);

@@ -229,15 +229,6 @@ static bool covered_by_domain(struct inclusion *inclusion)
     return host && find_coverer(inclusion, BLOB_DOMAIN_MATCHES, DOMAIN, host);
 }
 
-/* Most pairs of conditions name other programs or other subcommands, which shows at a glance. */
-static bool are_apart(struct clause source, struct clause condition)
-{
-    if (clause_field(source) != BLOB_COMMAND)
-        return false;
-    const struct shape *one = shape_of(source), *other = shape_of(condition);
-    return !words_may_meet(&one->programs, &other->programs) || !words_may_meet(&one->subcommands, &other->subcommands);
-}
-
 /* Whether the condition asks only for a program, and accepts this one. */
 static bool accepts_program(struct condition_case condition, struct text program)
 {
@@ -253,19 +244,18 @@ static bool accepts_program(struct condition_case condition, struct text program
 static bool covered_by_condition(struct inclusion *inclusion, const struct condition_case *narrow, struct text program)
 {
     size_t *budget = &inclusion->source.side->solver->budget;
+    AUTO_ARENA struct arena arena = {0};
 
     for (size_t next = 0; next < inclusion->pool_count; next++) {
         const struct pool *pool = &inclusion->pools[next];
-        for (size_t i = 0; i < pool->side->conditions.count; i++) {
-            struct clause candidate = clause_of_pattern(pool->side, pool->side->conditions.items[i]);
+        number_list candidates = conditions_around(&arena, pool->side, pool->rules, narrow, program);
+        for (size_t i = 0; i < candidates.count; i++) {
+            struct clause candidate = clause_of_pattern(pool->side, candidates.items[i]);
             if (*budget < STEPS_FOR_A_CONDITION) {
                 inclusion->doubt = OUT_OF_BUDGET;
                 return false;
             }
-            *budget -= 1;
-            if (are_apart(inclusion->source, candidate))
-                continue;
-            *budget -= STEPS_FOR_A_CONDITION - 1;
+            *budget -= STEPS_FOR_A_CONDITION;
             struct condition_case wide = condition_of(candidate);
             bool covers =
                 narrow ? condition_implies(*narrow, wide, inclusion->as_written) : accepts_program(wide, program);

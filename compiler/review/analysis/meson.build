@@ -5,6 +5,7 @@ analysis_lib = static_library(
     'analysis.c',
     'automaton.c',
     'callers.c',
+    'condition_index.c',
     'condition_samples.c',
     'conditions.c',
     'glob_automaton.c',

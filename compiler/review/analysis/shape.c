@@ -339,7 +339,8 @@ static bool has_word(const text_array *words, struct text word)
     return false;
 }
 
-bool words_may_meet(const text_array *a, const text_array *b)
+/* Whether two lists have a word in common, or either is not known. */
+static bool words_may_meet(const text_array *a, const text_array *b)
 {
     for (size_t i = 0; i < a->count; i++)
         if (has_word(b, a->items[i]))

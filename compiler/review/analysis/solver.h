@@ -66,6 +66,7 @@ struct side {
     uint32_t (
         *earlier_shadower)[POLRT_DENY + 1]; /* for each rule and level, the nearest earlier rule that rule_may_shadow */
     number_list conditions, standing;       /* the patterns that are conditions, and the standing rules */
+    struct condition_index *index;          /* made when first needed */
     uint32_t *activity;                     /* rule_is_active's last answer for each rule */
 };
 
@@ -236,9 +237,6 @@ struct shape {
 
 const struct shape *shape_of(struct clause clause);
 
-/* Whether two of its lists have a word in common, or either is not known. */
-bool words_may_meet(const text_array *a, const text_array *b);
-
 /* Whether no command is fitted by both, in any of its spellings. */
 bool shapes_are_disjoint(struct clause a, struct clause b);
 
@@ -268,5 +266,11 @@ struct condition_case condition_case_at(struct condition_case whole, size_t inde
 
 /* Whether `wide` holds for each command that `narrow` holds for. With `as_written`, a grant is as good as a stop. */
 bool condition_implies(struct condition_case narrow, struct condition_case wide, bool as_written);
+
+/* ---- condition_index.c ---- */
+
+/* In order, the conditions of these rules that `narrow` may imply or, if that is NULL, that may accept `program`. */
+number_list conditions_around(struct arena *arena, struct side *side, struct blob_range rules,
+                              const struct condition_case *narrow, struct text program);
 
 #endif
