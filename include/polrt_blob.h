@@ -54,6 +54,7 @@ enum blob_use {
     BLOB_USES_TEXT = 1 << 2,         /* there are command globs, substrings or regexes */
     BLOB_USES_CODE_SOURCES = 1 << 3, /* a condition has runs_output_of */
     BLOB_USES_ANY_OPERAND = 1 << 4,  /* one is led to by `paths`, whatever is done to them */
+    BLOB_USES_ARGUMENTS = 1 << 5,    /* BLOB_SUBJECT_PROGRAM leads to one from an operand or an option's name */
 };
 
 struct blob_header {

@@ -1,10 +1,13 @@
 /* Conditions on the parsed command. */
+#include "base/cleanup.h"
 #include "common/keys.h"
 #include "emit/tables.h"
 #include "engine/match/glob.h"
 #include "engine/path.h"
+#include "engine/programs/definition.h"
 
 #define SUMMARY_ITEMS 3 /* of each key */
+#define CROWD 128U      /* conditions on one program, beyond which it pays to look up each argument */
 
 static void summarise_terms(FILE *out, const struct condition *condition, const char **separator)
 {
@@ -161,11 +164,59 @@ static bool can_lead(const struct tables *tables, struct blob_range patterns, en
     return any;
 }
 
-static void route_condition(struct tables *tables, uint32_t target, struct blob_range patterns)
+/* What an argument must start with to fit the term: its operand, its option's name or its subcommand's last word. */
+static struct text argument_head(const struct term *term)
+{
+    struct text text = text_of(term->item.text), head = text;
+
+    if (term->field == BLOB_OPTIONS || term->field == BLOB_ANY_OPTION)
+        return without_dashes(text_cut(&text, '='));
+    while (term->field == BLOB_SUBCOMMAND && text.length)
+        head = text_cut(&text, ' ');
+    size_t plain = strcspn(head.at, "*?[");
+    return (struct text){head.at, plain < head.length ? plain : head.length};
+}
+
+/* False if the condition has no such key, or one of its terms may start with anything. */
+static bool route_by_arguments(struct tables *tables, uint32_t target, const struct condition *condition,
+                               enum blob_field field)
+{
+    const struct term *terms = condition->terms.items, *end = terms + condition->terms.count;
+    bool any = false;
+
+    for (const struct term *term = terms; term < end; term++)
+        if (term->field == field && !argument_head(term).length)
+            return false;
+    for (const struct term *term = terms; term < end; term++) {
+        if (term->field != field)
+            continue;
+        route_begin(tables, BLOB_SUBJECT_PROGRAM, target);
+        route_offer(tables, argument_head(term), BLOB_HEAD);
+        tables->header.uses |= BLOB_USES_ARGUMENTS;
+        any = true;
+    }
+    return any;
+}
+
+/* Counts the condition among those of each program that it names. */
+static bool joins_a_crowd(struct tables *tables, const struct condition *condition)
+{
+    bool crowded = false;
+
+    for (size_t i = 0; i < condition->terms.count; i++) {
+        const struct term *term = &condition->terms.items[i];
+        if (term->field == BLOB_PROGRAM)
+            crowded |= ++*dictionary_at(tables->arena, &tables->crowds, text_of(term->item.text)) > CROWD;
+    }
+    return crowded;
+}
+
+/* False if no field from `first` on can lead to it. */
+static bool route_by_lead(struct tables *tables, uint32_t target, struct blob_range patterns, size_t first)
 {
     static const enum blob_field leads[] = {BLOB_PROGRAM, BLOB_DELETES, BLOB_WRITES, BLOB_READS, BLOB_PATHS};
 
-    for (size_t lead = 0; lead < sizeof leads / sizeof *leads; lead++) {
+    for (size_t lead = first; lead < COUNT_OF(leads); lead++) {
         if (!can_lead(tables, patterns, leads[lead]))
             continue;
         enum blob_subject subject = leads[lead] == BLOB_PROGRAM ? BLOB_SUBJECT_PROGRAM : BLOB_SUBJECT_TOUCHED;
@@ -175,9 +226,24 @@ static void route_condition(struct tables *tables, uint32_t target, struct blob_
         tables->header.uses |= leads[lead] == BLOB_PATHS ? BLOB_USES_ANY_OPERAND : 0;
         if (subject == BLOB_SUBJECT_TOUCHED)
             LIST_PUSH(tables->arena, &tables->path_conditions, target);
-        return;
+        return true;
     }
-    route_begin(tables, BLOB_SUBJECT_PROGRAM, target);
+    return false;
+}
+
+static void route_condition(struct tables *tables, uint32_t target, const struct condition *condition,
+                            struct blob_range patterns, bool stops)
+{
+    static const enum blob_field keys[] = {BLOB_OPERANDS, BLOB_SUBCOMMAND, BLOB_OPTIONS, BLOB_ANY_OPTION};
+    bool crowded = joins_a_crowd(tables, condition);
+
+    for (size_t i = 0; crowded && i < COUNT_OF(keys); i++)
+        if (route_by_arguments(tables, target, condition, keys[i]))
+            return;
+    /* A grant with a program also holds for a command that has no paths. */
+    if (!(crowded && stops && route_by_lead(tables, target, patterns, 1)) &&
+        !route_by_lead(tables, target, patterns, 0))
+        route_begin(tables, BLOB_SUBJECT_PROGRAM, target);
 }
 
 void emit_conditions(struct tables *tables, const condition_list *conditions, bool stops, bool routed)
@@ -196,6 +262,6 @@ void emit_conditions(struct tables *tables, const condition_list *conditions, bo
         tables->header.uses |=
             tables->conditions.items[number].needs & BLOB_NEEDS_CODE_SOURCE ? BLOB_USES_CODE_SOURCES : 0;
         if (routed)
-            route_condition(tables, first + i, tables->conditions.items[number].patterns);
+            route_condition(tables, first + i, &conditions->items[i], tables->conditions.items[number].patterns, stops);
     }
 }

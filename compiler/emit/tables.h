@@ -45,6 +45,7 @@ struct tables {
     id_list rule_ids, targets, regex_patterns;
 
     struct dictionary string_offsets;
+    struct dictionary crowds; /* how many conditions name each program */
     LIST(pcre2_code *) regexes;
     LIST(struct literal) literals;
     LIST(struct route) routes;

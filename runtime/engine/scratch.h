@@ -20,7 +20,7 @@
 
 /* When a pattern was last seen, as serial numbers, so that nothing need be cleared between calls. */
 struct pattern_mark {
-    uint32_t candidate, matched;
+    uint32_t candidate, listed, matched;
 };
 
 struct polrt_scratch {

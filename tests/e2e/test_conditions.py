@@ -1,7 +1,11 @@
 """`when.command`: conditions on the parsed command."""
 
 import pytest
+import yaml
+from conftest import CHECKOUT
 from judging import check, policy_of, rule
+
+BUILTINS = [yaml.safe_load(path.read_text()) for path in sorted((CHECKOUT / "policies").rglob("*.yml"))]
 
 
 def denying(condition):
@@ -259,3 +263,18 @@ def test_an_empty_word_is_no_cluster_of_tars_options(world):
     rule = {"action": "deny", "when": {"command": {"program": "tar", "paths": "/etc"}}}
     world.policy({"default_action": "allow", "policies": [{"name": "tar", "rules": [rule]}]})
     assert [answer["decision"] for answer in world.evaluate(["tar ''", "tar '' c /etc"])] == ["allow", "deny"]
+
+
+def test_a_crowd_of_conditions_on_a_program_changes_no_verdict(world):
+    """Beyond 128 on one program, a condition is found by an argument. Here that is so for all those of the built-ins."""
+    calls = [test["params"]["command"] for file in BUILTINS for test in file.get("tests", []) if "command" in test.get("params", {})]
+    programs = sorted({word for call in calls for word in call.split() if word.isalnum()})
+    crowd = [{"program": programs, "subcommand": f"no-such-task-{number}"} for number in range(130)]
+    world.policy(policy_of(rule("deny", command=crowd)), "crowd.yml")
+
+    for builtins in (["builtin:standard"], ["builtin:strict", "builtin:github"]):
+        plain = world.evaluate(calls, world.policy({"include": builtins}, "plain.yml"))
+        crowded = world.evaluate(calls, world.policy({"include": ["crowd.yml", *builtins]}, "crowded.yml"))
+        assert [(answer["decision"], answer.get("policy")) for answer in crowded] == [(answer["decision"], answer.get("policy")) for answer in plain]
+        assert sum(answer["decision"] == "deny" for answer in plain) > 100
+    assert world.decision("git no-such-task-129", "crowded.yml") == "deny"

@@ -337,6 +337,7 @@ static bool condition_holds(struct condition_test test)
 struct shortlist {
     struct judge *judge;
     struct command *command;
+    uint32_t serial;
     unsigned lacks; /* the needs that it does not meet */
     VECTOR(uint32_t) patterns;
 };
@@ -346,22 +347,44 @@ static void shortlist_add(struct shortlist *list, const uint32_t *numbers, uint3
     const struct blob_pattern *patterns = list->judge->policy->patterns;
     const struct blob_condition *conditions = list->judge->policy->conditions;
     const unsigned lacks = list->lacks;
-    size_t known = list->patterns.count;
+    struct pattern_mark *marks = list->judge->scratch->marks;
 
-    scratch_charge(list->judge->scratch, (known + 1) * count);
+    scratch_charge(list->judge->scratch, count);
     for (uint32_t i = 0; i < count; i++) {
         const struct blob_pattern *pattern = &patterns[numbers[i]];
-        if (pattern->field != BLOB_COMMAND || conditions[pattern->detail].needs & lacks)
+        if (pattern->field != BLOB_COMMAND || conditions[pattern->detail].needs & lacks ||
+            marks[numbers[i]].listed == list->serial)
             continue;
-        size_t place = 0;
-        while (place < known && list->patterns.items[place] != numbers[i])
-            place++;
-        if (place == known)
-            *VECTOR_ADD(list->judge->scratch, &list->patterns) = numbers[i];
+        marks[numbers[i]].listed = list->serial;
+        *VECTOR_ADD(list->judge->scratch, &list->patterns) = numbers[i];
     }
 }
 
-/* Those that name no program, and whose paths the command may touch. */
+static void shortlist_by_word(struct shortlist *list, struct text word)
+{
+    struct judge *judge = list->judge;
+    struct candidates found = match_candidates(judge->policy, judge->scratch, BLOB_SUBJECT_PROGRAM, word, false);
+
+    shortlist_add(list, found.items, found.count);
+}
+
+/* Those on a program that has too many to try each. An option goes by each name that option_fits tries. */
+static void shortlist_by_arguments(struct shortlist *list)
+{
+    const struct arguments *arguments = command_arguments(list->judge->scratch, list->command);
+
+    for (size_t i = 0; i < arguments->operands.count; i++)
+        shortlist_by_word(list, arguments->operands.items[i].word->value);
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        const struct given_option *option = &arguments->options.items[i];
+        shortlist_by_word(list, option->name);
+        shortlist_by_word(list, without_dashes(option->word));
+        for (struct text rest = option->spellings; rest.length;)
+            shortlist_by_word(list, without_dashes(text_cut(&rest, ' ')));
+    }
+}
+
+/* Those that are not found by their program, and whose paths the command may touch. */
 static void shortlist_by_paths(struct shortlist *list, const struct touches *touches)
 {
     struct judge *judge = list->judge;
@@ -400,7 +423,7 @@ static void ask_whether_undoable(struct judge *judge, const struct blob_conditio
 void hits_of_conditions(struct judge *judge, struct command *command, hit_list *hits)
 {
     const polrt_policy *policy = judge->policy;
-    struct shortlist list = {judge, command, .lacks = 0};
+    struct shortlist list = {judge, command, ++judge->scratch->serial, .lacks = 0};
 
     if (policy->header->uses & BLOB_USES_CODE_SOURCES && !related_commands(judge, command, BLOB_RUNS_OUTPUT_OF).count)
         list.lacks = BLOB_NEEDS_CODE_SOURCE;
@@ -412,8 +435,9 @@ void hits_of_conditions(struct judge *judge, struct command *command, hit_list *
         list.lacks |= (BLOB_NEEDS_CODE_SOURCE - 1) & ~effects;
         shortlist_by_paths(&list, touches);
     }
-    struct candidates found = match_candidates(policy, judge->scratch, BLOB_SUBJECT_PROGRAM, command->name, false);
-    shortlist_add(&list, found.items, found.count);
+    shortlist_by_word(&list, command->name);
+    if (policy->header->uses & BLOB_USES_ARGUMENTS)
+        shortlist_by_arguments(&list);
 
     for (size_t i = 0; i < list.patterns.count; i++) {
         const struct blob_pattern *pattern = &policy->patterns[list.patterns.items[i]];
