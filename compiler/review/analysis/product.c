@@ -2,6 +2,7 @@
 
 #define MOST_STATES 30000U
 #define STEPS_TO_BEGIN 256U
+#define RECENT_BITS 10U
 
 /* A state of each automaton, and the step by which the breadth-first search came to it. */
 struct product_state {
@@ -17,6 +18,7 @@ struct traversal {
     unsigned letters;
     LIST(struct product_state) queue;
     struct dictionary seen;
+    const uint32_t *recent[1U << RECENT_BITS]; /* most steps lead to a place just seen, which this shows sooner */
     bool truncated;
 };
 
@@ -91,12 +93,23 @@ static bool is_goal(const struct product *product, const uint32_t *states)
 /* Returns whether the place is new. */
 static bool enqueue(struct traversal *traversal, const uint32_t *states, uint32_t from, uint8_t byte)
 {
-    struct text key = {(const char *)states, (traversal->product->count + 1) * sizeof *states};
+    size_t count = traversal->product->count + 1;
+    struct text key = {(const char *)states, count * sizeof *states};
+    uint32_t mix = 0;
 
-    if (dictionary_find(&traversal->seen, key))
+    for (size_t i = 0; i < count; i++)
+        mix = (mix + states[i]) * 0x9e3779b1U;
+    const uint32_t **recent = &traversal->recent[mix >> (32 - RECENT_BITS)];
+    if (*recent && memcmp(*recent, states, key.length) == 0)
         return false;
-    const uint32_t *copy = memcpy(arena_alloc(&traversal->arena, key.length, 1), states, key.length);
-    *dictionary_at(&traversal->arena, &traversal->seen, (struct text){(const char *)copy, key.length}) = 1;
+    uint32_t place = dictionary_find(&traversal->seen, key);
+    if (place) {
+        *recent = traversal->queue.items[place - 1].states;
+        return false;
+    }
+    const uint32_t *copy = *recent = memcpy(arena_alloc(&traversal->arena, key.length, 1), states, key.length);
+    *dictionary_at(&traversal->arena, &traversal->seen, (struct text){(const char *)copy, key.length}) =
+        (uint32_t)traversal->queue.count + 1;
     LIST_PUSH(&traversal->arena, &traversal->queue, (struct product_state){copy, from, byte});
     return true;
 }
