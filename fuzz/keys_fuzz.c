@@ -28,9 +28,12 @@ static struct peer peer_of(struct arena *arena, int from, int to, struct text se
 {
     struct bytes bytes = {0};
 
+    /* A WebSocket frame could take the key's first bytes for its length, and then no message holds the key. */
+    const char *key = memmem(sent.at, sent.length, " 101", 4) ? "........." KEY : KEY;
+
     bytes_add(arena, &bytes, "", 0);
     for (size_t i = 0; i < sent.length; i++) {
-        const char *word = sent.at[i] == 1 ? PLACEHOLDER : sent.at[i] == 2 && from == FROM_SERVER ? KEY : NULL;
+        const char *word = sent.at[i] == 1 ? PLACEHOLDER : sent.at[i] == 2 && from == FROM_SERVER ? key : NULL;
         bytes_add(arena, &bytes, word ? word : sent.at + i, word ? strlen(word) : 1);
     }
     return peer_new(arena, filled(from, bytes.items, bytes.count), filled(to, "", 0));
