@@ -5,6 +5,7 @@
 
 #include <poll.h>
 #include <sodium.h>
+#include <unistd.h>
 
 enum { TLS_HANDSHAKE_RECORD = 0x16 };
 
@@ -16,7 +17,9 @@ const char *intercept_start(struct arena *arena, struct peer *polrt)
 
     json_set_alloc_funcs(malloc_or_exit, free);
     char *text = peer_read(polrt, &size, sizeof size) ? arena_alloc(arena, size, 1) : NULL;
-    json_auto_t *setup = text && peer_read(polrt, text, size) ? json_loadb(text, size, 0, NULL) : NULL;
+    if (!text || !peer_read(polrt, text, size)) /* the orders that follow could not be found either */
+        _exit(1);
+    json_auto_t *setup = json_loadb(text, size, 0, NULL);
     const char *folder = json_string_value(json_object_get(setup, "folder"));
     if (sodium_init() < 0 || !folder || !keyring_read(arena, json_object_get(setup, "keys"), &hosts) || !hosts.count)
         return "it was not given its keys";

@@ -151,8 +151,9 @@ static void take_order(struct server *server, const struct proxy_order *order, c
 static _Noreturn void serve(void)
 {
     const rlim_t wanted = (rlim_t)MOST_CONNECTIONS * FDS_PER_CONNECTION + SPARE_FDS;
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        _exit(1);
     limit.rlim_cur = limit.rlim_max < wanted ? limit.rlim_max : wanted;
     setrlimit(RLIMIT_NOFILE, &limit);
 
@@ -169,8 +170,8 @@ static _Noreturn void serve(void)
             LIST_PUSH(&server.arena, &polled, (struct pollfd){.fd = server.sockets.items[i].fd, .events = POLLIN});
         LIST_PUSH(&server.arena, &polled, (struct pollfd){.fd = PROXY_CHANNEL_FD, .events = POLLIN});
         bool has_order = polrt.start < polrt.end; /* the first may have come with the keys */
-        if (poll(polled.items, (nfds_t)polled.count, has_order ? 0 : -1) <= 0 && !has_order)
-            continue;
+        if (poll(polled.items, (nfds_t)polled.count, has_order ? 0 : -1) < 0 && errno != EINTR)
+            _exit(1);
         for (size_t i = 0; i < count; i++)
             if (polled.items[i].revents)
                 accept_client(&server, server.sockets.items[i]);
