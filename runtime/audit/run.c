@@ -9,6 +9,7 @@
 #include "base/places.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -65,9 +66,16 @@ const char *run_id_of_session(struct arena *arena, const char *agent, const char
     if (!id && link && file_make_folders(path_parent(arena, link), 0700) &&
         (symlink(run_id_new(arena), link) == 0 || errno == EEXIST))
         id = read_id(arena, link);
+    if (id)
+        return id;
     /* With nowhere to keep it, the session's calls still share an ID, though one that tells no time. */
-    return id ? id
-              : arena_printf(arena, "%.*s-%.*s", TIME_DIGITS, "00000000", RUN_ID_LENGTH - TIME_DIGITS - 1, hash.hex);
+    id = arena_printf(arena, "%.*s-%.*s", TIME_DIGITS, "00000000", RUN_ID_LENGTH - TIME_DIGITS - 1, hash.hex);
+    if (link)
+        fprintf(stderr,
+                "polrt: warning: cannot keep this session's run ID (%s), so this call's record and checkpoint are in "
+                "run %s\n",
+                strerror(errno), id);
+    return id;
 }
 
 const char *run_session_name(const char *given, const char *fallback)

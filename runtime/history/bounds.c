@@ -64,6 +64,8 @@ static bool mark_run(struct marker *marker, const struct run_file *file)
 static size_t trim(struct archive *store, struct marker *marker, uint64_t wanted)
 {
     struct run_files files = archive_list_runs(&marker->arena, store->folder);
+    if (files.error)
+        return 0;
     bool *lasts = ARENA_NEW(&marker->arena, bool, files.count + 1);
     for (size_t i = 0; i < files.count; i++)
         if ((lasts[i] = archive_run_lasts(store, files.items[i].id)) && !mark_run(marker, &files.items[i]))

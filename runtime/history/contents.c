@@ -364,7 +364,10 @@ static bool repair_from(struct contents *contents, size_t first)
 
     for (size_t i = 0; i < contents->slots.count; i++) {
         const struct slot *slot = &contents->slots.items[i];
-        if (i >= first && !pour(contents, slot, &(struct sink){.fd = -1})) {
+        bool sound = i < first || pour(contents, slot, &(struct sink){.fd = -1});
+        if (!sound && errno == EIO) /* a bad sector fails again, and a network's hiccup may not */
+            sound = pour(contents, slot, &(struct sink){.fd = -1});
+        if (!sound) {
             if (errno != EBADMSG && errno != ENOENT && errno != EIO)
                 return false;
             continue;

@@ -6,6 +6,8 @@
 #include "base/real_paths.h"
 #include "history/internal.h"
 
+#include <errno.h>
+
 static const struct run_file *find_among(const struct run_files *files, const char *id)
 {
     const struct run_file *found = NULL;
@@ -45,7 +47,7 @@ const char *past_find_root(struct arena *arena, const char *cwd, const char *id)
         struct run_files files = folder ? archive_list_runs(arena, folder) : (struct run_files){0};
         if (find_among(&files, id))
             return root;
-        nearest = !nearest && files.count ? root : nearest;
+        nearest = !nearest && (files.count || files.error) ? root : nearest;
         if (path_exists(path_child(arena, root, ".git")) || place_project_policy(arena, root))
             break;
     }
@@ -65,7 +67,8 @@ bool past_open(struct past *past, const char *root)
     bool unfinished = files.count && run_read(&past->arena, files.items, (struct run_reader){0}, &latest) &&
                       latest.kind == RUN_HOOKS && !latest.paused;
     past->files = history_recover_in(&past->arena, &past->store, root, unfinished ? files.items : NULL);
-    return true;
+    errno = files.error ? files.error : past->files.error;
+    return errno == 0;
 }
 
 void past_close(struct past *past)

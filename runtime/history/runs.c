@@ -126,6 +126,7 @@ struct run_files archive_list_runs(struct arena *arena, const char *folder)
                                 strtoll(reader.name, NULL, 10), *ending != '\0'};
         LIST_PUSH(arena, &files, file);
     }
+    files.error = reader.error == ENOENT ? 0 : reader.error;
     if (files.count)
         qsort(files.items, files.count, sizeof *files.items, newest_first);
     return files;

@@ -71,6 +71,7 @@ struct run_file {
 struct run_files {
     struct run_file *items; /* the newest first */
     size_t count, capacity;
+    int error; /* why some may be missing, or 0. What is not listed must not be taken to be gone */
 };
 
 struct run_files archive_list_runs(struct arena *arena, const char *folder);

@@ -49,6 +49,11 @@ static void find_or_start_run(struct history *history)
 
     if (!is_as_left(history))
         forget_run(history);
+    if (files.error) {
+        errno = files.error;
+        history_cannot_use_store(history);
+        return;
+    }
     if (file && !history->started && !history_resume(history, file)) {
         fprintf(stderr,
                 "polrt: warning: the checkpoints of this run are damaged, so it can be undone only back to here\n");
@@ -85,9 +90,10 @@ static bool take_up(struct history *history)
     archive_hold_run(history->store, history->setup.run);
     if (!is_as_left(history) || !stamp_equal(history->runs_stamp, stamp_of_runs(history)))
         find_or_start_run(history);
-    if (!history->started)
-        put_down(history);
-    return history->started;
+    if (history->started && !history->failure)
+        return true;
+    put_down(history);
+    return false;
 }
 
 static void note_outward(struct history *history, const char *what)

@@ -34,6 +34,8 @@ struct runs runs_list(struct arena *arena, const char *folder)
         }
         LIST_PUSH(arena, &runs, run);
     }
+    if (names.error && names.error != ENOENT) /* one that could not be listed may be live */
+        LIST_PUSH(arena, &runs, (struct run){path, true, INT64_MAX, ""});
     return runs;
 }
 
