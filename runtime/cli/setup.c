@@ -26,14 +26,15 @@ struct run {
     struct setup_site site, other_site;
     struct setup_change change;
     struct probe_result probe;
+    const char *self;
 };
 
 /* An editor's PATH is seldom the shell's, so the user's settings get the whole path. A project's are shared. */
 static const char *program_to_start(const struct run *run)
 {
-    const char *self = process_own_path(run->arena), *on_path = file_find_program(run->arena, getenv("PATH"), "polrt");
-    bool is_on_path = self && on_path && stamp_equal(stamp_of(self), stamp_of(on_path));
-    return !self || (run->options->project && is_on_path) ? "polrt" : self;
+    const char *on_path = file_find_program(run->arena, getenv("PATH"), "polrt");
+    bool is_on_path = on_path && stamp_equal(stamp_of(run->self), stamp_of(on_path));
+    return run->options->project && is_on_path ? "polrt" : run->self;
 }
 
 static const char *const *hook_arguments(const struct run *run)
@@ -161,6 +162,10 @@ int setup_run(const struct setup_options *options)
     run.other_site = setup_site(&arena, agent, options->project ? NULL : run.root);
 
     struct rules_choice choice = rules_choose(&arena, options->hook.policy, run.cwd);
+    if (!(run.self = process_own_path(run.arena))) {
+        console_error("cannot find polrt's own path, which the hook needs: %s", strerror(errno));
+        return CLI_FAILURE;
+    }
     const char *const *argv = options->remove ? NULL : hook_arguments(&run);
     if (argv && !check_policy(&run, &choice))
         return CLI_FAILURE;

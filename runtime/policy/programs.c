@@ -77,6 +77,12 @@ bool program_run(struct arena *arena, struct program_run *run)
         return false;
     }
     run->output = file_read_fd(arena, reader, SIZE_MAX, &run->output_size);
+    if (!run->output) {
+        console_error("cannot read what %s prints: %s", shown, strerror(errno));
+        kill(child, SIGKILL);
+        spawn_wait(child, NULL);
+        return false;
+    }
 
     int status;
     if (!spawn_wait(child, &status)) {
@@ -85,5 +91,5 @@ bool program_run(struct arena *arena, struct program_run *run)
     }
     if (WIFSIGNALED(status))
         console_error("%s was stopped: %s", shown, strsignal(WTERMSIG(status)));
-    return run->output && WIFEXITED(status) && WEXITSTATUS(status) == 0;
+    return WIFEXITED(status) && WEXITSTATUS(status) == 0;
 }
