@@ -1,4 +1,5 @@
 /* To preload on glibc. In the program that FAIL_IN names, allocation number FAIL_AT fails, and FAIL_MARK is created. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -26,9 +27,19 @@ __attribute__((constructor)) static void arm(void)
     }
 }
 
-static bool fails(void)
+/* Some libraries allocate tens of thousands of times. After the first of those, only a sample is counted. */
+static bool is_counted(const void *caller)
 {
-    if (countdown == 0 || --countdown > 0)
+    static unsigned long of_libraries;
+    Dl_info from;
+
+    return !dladdr(caller, &from) || !strstr(from.dli_fname, ".so") || strstr(from.dli_fname, "/libc.so") ||
+           ++of_libraries < 200 || of_libraries % 401 == 0;
+}
+
+static bool fails(const void *caller)
+{
+    if (countdown == 0 || !is_counted(caller) || --countdown > 0)
         return false;
     close(open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
     errno = ENOMEM;
@@ -38,16 +49,16 @@ static bool fails(void)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved names
 void *malloc(size_t size)
 {
-    return fails() ? NULL : __libc_malloc(size);
+    return fails(__builtin_return_address(0)) ? NULL : __libc_malloc(size);
 }
 
 void *calloc(size_t count, size_t size)
 {
-    return fails() ? NULL : __libc_calloc(count, size);
+    return fails(__builtin_return_address(0)) ? NULL : __libc_calloc(count, size);
 }
 
 void *realloc(void *old, size_t size)
 {
-    return fails() ? NULL : __libc_realloc(old, size);
+    return fails(__builtin_return_address(0)) ? NULL : __libc_realloc(old, size);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -4,6 +4,10 @@ import shutil
 
 import pytest
 from faults import sweep  # noqa: F401
+from island import on_island
+from judging import policies_of
+from key_server import KEY, Keys
+from receiver import DENY, receiver, webhook  # noqa: F401
 from walls import LINUX_ONLY, SECRET, Box, tree
 from wrapping import wait_for
 
@@ -105,3 +109,83 @@ def test_reading_the_log(world, sweep, source):
         assert result.returncode == 1 and result.stdout + result.stderr
 
     assert sweep([world.programs / "polrt", "audit", "verify", "--audit-dir", log], lambda: None, check_verify) > 3
+
+
+READERS = {
+    "explain": ["polc", "--explain", "zap it"],
+    "check": ["polc", "--check"],
+    "diff": ["polc", "--diff", "more.yml", ".stonewall.yml"],
+    "import": ["polc", "--import", "settings.json"],
+    "stats": ["polrt", "audit", "stats", "--audit-dir", "log"],
+}
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_an_answer_is_whole_or_an_error(world, sweep, source, name):
+    shutil.copytree(source / "tests/fixtures/audit-v1", world.project / "log")
+    world.policy(POLICY)
+    world.write("team.yml", "default_action: allow\nproject: {hidden: .env}\n")
+    world.write("more.yml", "include: .stonewall.yml\nproject: {hidden: secret}\n")
+    world.write("settings.json", '{"permissions": {"allow": ["Bash(make:*)"], "deny": ["Read(./.env)"]}}')
+    argv = [world.programs / READERS[name][0], *READERS[name][1:]]
+    right = world.run(*argv)
+    assert right.stdout
+
+    def check(result):
+        is_right = (result.returncode, result.stdout) == (right.returncode, right.stdout)
+        assert is_right or (result.returncode in (1, 2) and "error" in result.stderr)
+        assert world.run(*argv).stdout == right.stdout, "the cache is damaged"
+
+    assert sweep(argv, lambda: None, check) > 2
+    assert sweep(argv, lambda: shutil.rmtree(world.home / ".cache", ignore_errors=True), check) > 2
+
+
+@pytest.mark.parametrize("command", ["allow --read ~/notes", "setup claude"])
+def test_editing_a_users_file(world, sweep, command):
+    world.policy({"include": "builtin:base"})
+    world.write(world.home / "notes", "")
+    path = world.project / ".stonewall.yml" if "allow" in command else world.write(world.home / ".claude/settings.json", '{"model": "x"}\n')
+    old, argv = path.read_text(), [world.programs / "polrt", *command.split()]
+    world.run(*argv, status=0)
+    new = path.read_text()
+    assert new != old
+
+    def prepare():
+        shutil.rmtree(world.state, ignore_errors=True)
+        path.write_text(old)
+
+    def check(result):
+        text = path.read_text().replace(str(world.root / "copies"), str(world.programs))
+        assert text == new or (text == old and result.returncode and result.stderr)
+
+    assert sweep(argv, prepare, check) > 10
+
+
+def test_a_webhooks_denial_stands(world, sweep, receiver):
+    world.policy(policies_of(webhook(receiver.url("/no"), "zap *", fail_open=False), webhook(receiver.url(), "work *", fail_open=False)))
+    receiver.replies["/no"] = DENY
+    zap, work = world.stub("zap"), world.stub("work")
+    world.write("agent", '#!/bin/sh\n"$SHELL" -c "zap it"; "$SHELL" -c "work it"\n').chmod(0o755)
+    arguments = ["wrap", "--yes", "--", "./agent"]
+    world.polrt(*arguments, status=0)
+
+    def check(result):
+        assert not zap.ran, "let through"
+        assert work.ran or (result.returncode == 126 and "webhook" in result.stderr)
+
+    assert sweep.in_helper("polc-http", arguments, lambda: work.marker.unlink(missing_ok=True), check) > 2
+
+
+@on_island
+def test_a_key_stays_outside(world, sweep):
+    keys = Keys(world)
+    arguments = ["wrap", "--yes", "--", "sh", "-c", 'echo $TOKEN; curl -sSf -m 8 -H "Authorization: Bearer $TOKEN" $SITE/echo']
+    assert "Bearer ghp_polrt" in world.polrt(*arguments, status=0).stdout
+
+    def check(result):
+        assert KEY not in result.stdout + result.stderr, "let out"
+        assert "Bearer ghp_polrt" in result.stdout or (result.returncode in range(1, 127) and result.stderr)
+        assert result.returncode != 28 or "polrt-keys has ended" in result.stderr, "curl waited in vain, and nothing says why"
+
+    assert sweep.in_helper("polrt-keys", arguments, lambda: None, check) > 2
+    assert set(keys.site.credentials) == {f"Bearer {KEY}"}
