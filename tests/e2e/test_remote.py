@@ -299,12 +299,12 @@ def test_the_helper_is_found_in_libexec_and_its_absence_is_named(world, server):
 
 
 def test_the_helper_posts_json_and_follows_no_redirect(world):
-    def post(path, status):
+    def post(path):
         request = {"url": plain.url + path, "json": '{"a":1}', "timeout_ms": 5000, "max_bytes": 99, "max_redirects": 0}
-        return world.run(world.programs / "polc-http", input=json.dumps(request), status=status).stdout
+        return world.run(world.programs / "polc-http", input=json.dumps(request), status=0).stdout
 
     with serving() as plain:
         plain.routes.update({"/hook": reply(201, b"fine"), "/moved": reply(307, Location="/hook")})
-        assert post("/hook", 0) == "+4\nfine" and "status 307" in post("/moved", 1)
+        assert post("/hook") == "+4\nfine" and post("/moved") == "-64\nthe server answered with status 307, and no redirect is followed"
     assert [request.body for request in plain.requests] == [b'{"a":1}'] * 2
     assert plain.requests[0].headers["Content-Type"] == "application/json"

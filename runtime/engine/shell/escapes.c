@@ -19,8 +19,10 @@ static bool take_number(struct text *text, unsigned base, size_t most, uint32_t 
 
 static void add_character(polrt_scratch *scratch, struct builder *out, uint32_t c)
 {
-    char bytes[4];
-    builder_add(scratch, out, text_between(bytes, utf8_encode(bytes, c)));
+    char bytes[4], *end = utf8_encode(bytes, c);
+
+    for (const char *at = bytes; at < end; at++) /* builder_add may keep a pointer to its text */
+        builder_add_byte(scratch, out, *at);
 }
 
 /* Takes what follows a backslash, and gives its value. False if that is no escape. */
