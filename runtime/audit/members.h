@@ -7,11 +7,12 @@
 #include "base/text.h"
 
 /* The keys that are searched or counted. */
+// clang-format off
 #define AUDIT_KEYS(X)                                                                                                  \
-    X(time)                                                                                                            \
-    X(user) X(host) X(project) X(run) X(event) X(session) X(agent) X(program) X(tool) X(command) X(executable) X(path) \
-        X(url) X(cwd) X(decision) X(rule) X(source) X(subject) X(message) X(approval) X(trial_decision) X(trial_rule)  \
-            X(mode)
+    X(time) X(user) X(host) X(project) X(run) X(event) X(session) X(agent) X(program) X(tool) X(command)               \
+    X(executable) X(path) X(url) X(cwd) X(decision) X(rule) X(source) X(subject) X(message) X(approval)                \
+    X(trial_decision) X(trial_rule) X(mode)
+// clang-format on
 
 enum audit_key {
 #define X(name) AUDIT_KEY_##name,

@@ -127,8 +127,10 @@ bool history_sync(struct history *history);
 bool history_log_is_there(const struct history *history); /* and is as long as we left it */
 bool history_make_newest(struct history *history);
 
-/* As history_recover, in a store that is entered. Also completes `hooked`, a run of hooks alone, unless it is NULL. Returns the runs. */
-struct run_files history_recover_in(struct arena *arena, struct archive *store, const char *root, const struct run_file *hooked);
+/* As history_recover, in a store that is entered. Also completes `hooked`, a run of hooks alone, unless it is NULL.
+ * Returns the runs. */
+struct run_files history_recover_in(struct arena *arena, struct archive *store, const char *root,
+                                    const struct run_file *hooked);
 
 /* ---- keeper.c ---- */
 

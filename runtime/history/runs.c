@@ -110,7 +110,8 @@ bool archive_run_lasts(const struct archive *store, const char *id)
 static int newest_first(const void *a, const void *b)
 {
     const struct run_file *first = a, *second = b;
-    return first->used_ms != second->used_ms ? (first->used_ms < second->used_ms ? 1 : -1) : strcmp(second->path, first->path);
+    return first->used_ms != second->used_ms ? (first->used_ms < second->used_ms ? 1 : -1)
+                                             : strcmp(second->path, first->path);
 }
 
 struct run_files archive_list_runs(struct arena *arena, const char *folder)

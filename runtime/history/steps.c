@@ -226,7 +226,9 @@ static bool would_cover(struct history *history, const char *folder, bool ignore
 
 bool history_covers(struct history *history, const char *folder, bool ignored_too)
 {
-    if (history && !history->setup.run)
+    if (!history)
+        return false;
+    if (!history->setup.run)
         return would_cover(history, folder, ignored_too);
     if (keeper_does(history, ignored_too ? KEEPER_COVERS_ALL : KEEPER_COVERS_WORK, folder))
         return history->kept.covers;

@@ -19,6 +19,7 @@ from wrapping import wait_for
 
 pytestmark = LINUX_ONLY
 
+BUILD = "rm -rf made; mkdir -p src; echo a > src/a.c; ln -sfn src link; echo old > notes.txt; : > run.sh; chmod 755 run.sh"
 WRECK = "rm -rf src link; echo new > notes.txt; mkdir -p made/deep; echo x > made/deep/x; chmod 600 run.sh"
 
 
@@ -31,7 +32,7 @@ class Project:
         self.polrt = world.programs / "polrt"
 
     def begin(self):
-        self.world.run("sh", "-c", "rm -rf made; mkdir -p src; echo a > src/a.c; ln -sfn src link; echo old > notes.txt; : > run.sh; chmod 755 run.sh", status=0)
+        self.world.run("sh", "-c", BUILD, status=0)
         self.session, self.before = f"s{next(self.sessions)}", picture(self.world.project, skip=["many"])
 
     def hook(self, line, start=None, **more):

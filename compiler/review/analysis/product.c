@@ -103,7 +103,7 @@ static bool enqueue(struct traversal *traversal, const uint32_t *states, uint32_
     if (*recent && memcmp(*recent, states, key.length) == 0)
         return false;
     uint32_t place = dictionary_find(&traversal->seen, key);
-    if (place) {
+    if (place && place <= traversal->queue.count) {
         *recent = traversal->queue.items[place - 1].states;
         return false;
     }
