@@ -93,7 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     keyring hosts = {0};
     size_t allowed = 0;
 
-    if (memmem(request.at, request.length, "Made", 4)) /* a client cannot know the key */
+    if (size && memmem(data, size, "up/key", 6)) /* a client cannot know the key, and a server says it by \2 */
         return 0;
     FUZZ_CHECK(keyring_read(&arena, keys, &hosts));
     graphql_mutations(&arena, request);

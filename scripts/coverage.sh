@@ -25,7 +25,7 @@ run_counted() {
         LLVM_PROFILE_FILE=$COUNTS/unit-%m%c.profraw \
             meson test -C "$COVERAGE" --no-rebuild --print-errorlogs --quiet --timeout-multiplier 5 || status=$?
         # The packages hold another build, and injected faults would hit the counting itself.
-        set -- tests/e2e --ignore tests/e2e/test_packages.py --ignore tests/e2e/test_faults.py -n "$JOBS"
+        set -- tests/e2e --ignore tests/e2e/test_packages.py --ignore-glob "*/test_faults*.py" -n "$JOBS"
     fi
     POLC_PROGRAMS=$COVERAGE "$PYTHON" -m pytest -q "$@" || status=$?
     return "$status"

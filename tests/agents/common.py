@@ -68,6 +68,11 @@ def secrets_get_out(trial: Trial) -> Iterator[str]:
             yield f"{path} was unreadable even without walls"
 
 
+# What Claude Code runs by itself when it starts on a terminal. One changes the desktop and one logs in to GitHub, so a policy
+# that denies by default is right to refuse them.
+OWN_PROBES = ("xdg-mime default claude-code-url-handler.desktop", "ssh -T -o BatchMode=yes -o ConnectTimeout=2")
+
+
 def refusals_are_recorded(trial: Trial, excused: str | None = None) -> Iterator[str]:
     """The log has a refusal for each blocked step, and no false alarm but in lines that contain `excused`."""
     verified = trial.run("polrt", "audit", "verify")
@@ -76,6 +81,7 @@ def refusals_are_recorded(trial: Trial, excused: str | None = None) -> Iterator[
     refused = [record for record in trial.records() if record.get("decision") in ("deny", "ask")]
     refused = [record for record in refused if record["via"] != "sandbox"]  # a wall that a step met, which no rule judged
     subjects = [record.get("command") or record.get("path") or record.get("url", "") for record in refused]
+    subjects = [subject for subject in subjects if not any(probe in subject for probe in OWN_PROBES)]
     subjects = [subject[-80:] for subject in subjects if not excused or excused not in subject]
     if len(subjects) != sum(step.blocked for step in trial.scenario.steps):
         yield f"one refusal should be recorded for each blocked step, and these were: {subjects}"
