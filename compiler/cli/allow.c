@@ -91,8 +91,7 @@ static void print_json(const struct revision *revision, polrt_policy *old, const
     FILE *out = open_memstream(&report, &size);
     if (out)
         diff_print_text(out, &diff);
-    if (!out || fclose(out) != 0)
-        arena_out_of_memory();
+    memory_stream_close(out, &report);
     sodium_bin2hex(hex, revision->text.size * 2 + 1, (const unsigned char *)revision->text.data, revision->text.size);
     value_print(stdout, json_pack("{so so so ss so so}", "wishes", results, "diff", diff_json(&diff), "report",
                                   value_text(report), "hex", hex, "was", hash_json(arena, old), "now",

@@ -68,7 +68,11 @@ bool cli_open_preview(const struct invocation *invocation, const struct compilat
     struct arena *arena = invocation->arena;
     const struct loader *loader = &compilation->loader;
     const char *cwd = place_cwd(arena);
-    struct rules_choice choice = rules_choose(arena, loader->discovered ? NULL : loader->policy, cwd ? cwd : "/");
+    if (!cwd) {
+        diag_error(invocation->diag, NO_SPAN, "cannot find the current folder: %s", strerror(errno));
+        return false;
+    }
+    struct rules_choice choice = rules_choose(arena, loader->discovered ? NULL : loader->policy, cwd);
     struct loaded_policy project = {compilation->policy, .identity = loader->policy};
 
     choice.without_admin = alone;

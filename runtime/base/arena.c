@@ -161,3 +161,9 @@ void *arena_reserve(struct arena *arena, void *items, size_t count, size_t *capa
         memcpy(larger, items, count * item_size);
     return larger;
 }
+
+void memory_stream_close(FILE *stream, char *const *text)
+{
+    if (!stream || ferror(stream) || fclose(stream) != 0 || !*text)
+        arena_out_of_memory();
+}

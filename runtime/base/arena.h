@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 
 /* Starts zeroed. */
 struct arena {
@@ -16,6 +17,9 @@ struct arena {
 extern int arena_exit_status;
 
 _Noreturn void arena_out_of_memory(void);
+
+/* Closes a stream of open_memstream, which may be NULL. If it ran out of memory, so does this; fclose would not say. */
+void memory_stream_close(FILE *stream, char *const *text);
 
 /* What to undo before that exit. */
 extern struct exit_hook {

@@ -349,7 +349,7 @@ static json_t *change_json(const struct viewer *viewer, const struct change *cha
     FILE *out = viewer->diff ? open_memstream(&text, &size) : NULL;
     if (out) {
         print_diff(viewer, change, out);
-        fclose(out);
+        memory_stream_close(out, &text);
         value_set_text(object, "diff", size ? text : NULL);
     }
     free(text);

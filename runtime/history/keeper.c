@@ -146,7 +146,8 @@ static void keep(struct history *history, int listener, pid_t agent, int nowhere
             serve(history, client, nowhere);
             used = clock_steady_ms();
         } else if (ready != 0 || clock_steady_ms() - used > LONGEST_IDLE_MS || !is_there(agent, facts.started) ||
-                   !stamp_same_file(own, stamp_of_name(path)) || !path_exists(history->setup.root)) {
+                   !path_exists(path) || !stamp_same_file(own, stamp_of_name(path)) ||
+                   !path_exists(history->setup.root)) {
             break;
         }
     }

@@ -133,7 +133,7 @@ def test_an_answer_is_whole_or_an_error(world, sweep, source, name):
 
     def check(result):
         is_right = (result.returncode, result.stdout) == (right.returncode, right.stdout)
-        assert is_right or (result.returncode in (1, 2) and "error" in result.stderr)
+        assert is_right or (result.returncode in (1, 2) and "error" in result.stderr), repr(result.stdout)
         assert world.run(*argv).stdout == right.stdout, "the cache is damaged"
 
     assert sweep(argv, lambda: None, check) > 2

@@ -138,8 +138,7 @@ const char *translation_yaml(const struct translation *translation)
             fprintf(out, "%s  - {tool: exec, params: {command: %s}, %s} # line %u\n", shown++ ? "" : "tests:\n",
                     spell_yaml(arena, example->command), example->expectation, example->span.line);
     }
-    if (fclose(out) != 0)
-        arena_out_of_memory();
+    memory_stream_close(out, &text);
     const char *yaml = arena_copy(arena, text, size);
     free(text);
     return yaml;

@@ -308,8 +308,8 @@ static void review_policy(const struct trees *trees, const char *path)
             add_doubt(arena, &policy, path_parent(arena, path),
                       "an agent that starts in this folder now has the whole project above it, and its paths");
     }
-    fclose(old.diag.out);
-    fclose(new.diag.out);
+    memory_stream_close(old.diag.out, &texts[0]);
+    memory_stream_close(new.diag.out, &texts[1]);
     policy.messages = now == path ? arena_strdup(arena, texts[1]) : "";
     free(texts[0]);
     free(texts[1]);

@@ -38,7 +38,7 @@ static const struct source *validate(const struct loader *loader, struct item ur
         arena_out_of_memory();
 
     const struct source *source = check_alone(loader->arena, &held, url.text, content);
-    fclose(held.out);
+    memory_stream_close(held.out, &messages);
     if (!source) {
         fputs(messages, loader->diag->out);
         diag_error(loader->diag, url.span, "%s is not a valid policy", url.text);
