@@ -68,7 +68,8 @@ def test_the_library_exports_its_header_and_nothing_else(world, prefix):
 @pytest.mark.parametrize("program", ["polc", "polrt"])
 def test_the_programs_are_hardened(world, prefix, program):
     elf = world.run("readelf", "-Wdls", prefix / "bin" / program, status=0).stdout
-    assert [mark for mark in ("PIE", "BIND_NOW", "GNU_RELRO", "__stack_chk_fail", "printf_chk") if mark not in elf] == []
+    imports = ["__stack_chk_fail", "printf_chk"] if program == "polc" else []  # polrt has the same flags, but is static and imports nothing
+    assert [mark for mark in ("PIE", "BIND_NOW", "GNU_RELRO", *imports) if mark not in elf] == []
     assert "RUNPATH" not in elf
 
 
