@@ -71,7 +71,10 @@ def test_launching_and_recording(world, sweep, walls):
         shutil.rmtree(log, ignore_errors=True)
 
     def files():
-        return [name for name in tree(world.project) + tree(world.tmp) if name != work.marker.name]
+        try:
+            return [name for name in tree(world.project) + tree(world.tmp) if name != work.marker.name]
+        except FileNotFoundError:  # a run's folder was being removed
+            return files()
 
     before = files()
 
