@@ -81,13 +81,13 @@ bool process_adopt_orphans(void)
     return false;
 }
 
-/* macOS lets only root and approved debuggers trace another process. */
 void process_close_from(int first)
 {
     for (int fd = first, limit = getdtablesize(); fd < limit; fd++)
         close(fd);
 }
 
+/* macOS lets only root and approved debuggers trace another process. */
 void process_refuse_tracers(void)
 {
 }
